@@ -1,0 +1,24 @@
+// Compiles src/ to dist/, copies the remote scripts and page assets, and bundles the workflows.
+import { execFileSync } from 'node:child_process';
+import { chmodSync, cpSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { fileURLToPath } from 'node:url';
+
+const path = (relative) => fileURLToPath(new URL(`../${relative}`, import.meta.url));
+const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
+
+try {
+  // Types are checked by `npm run typecheck`; skipping that here keeps `npm start` quick.
+  execFileSync(process.execPath, [tsc, '--project', path('tsconfig.json'), '--noCheck'], { stdio: 'inherit' });
+} catch {
+  process.exit(1);
+}
+cpSync(path('src'), path('dist'), { recursive: true, filter: (file) => !file.endsWith('.ts') });
+chmodSync(path('dist/cli/main.js'), 0o755);
+
+const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
+const { code } = await bundleWorkflowCode({
+  workflowsPath: path('dist/workflows/index.js'),
+  logger: new DefaultLogger('WARN'),
+});
+writeFileSync(path('dist/workflow-bundle.js'), code);

@@ -1,0 +1,8 @@
+// node scripts/test.mjs unit|fleet|cases [vitest arguments]
+import { handOver, root, setUp } from './setup.mjs';
+
+const [project, ...rest] = process.argv.slice(2);
+setUp();
+const { findTemporal } = await import('../dist/embedded/binary.js');
+const env = { ...process.env, WAVELOCK_TEMPORAL_BIN: await findTemporal(console.error) };
+handOver(['node_modules/vitest/vitest.mjs', 'run', '--project', project, ...rest], { cwd: root, env });

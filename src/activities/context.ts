@@ -1,0 +1,43 @@
+// What activities are built from, and the habits they share.
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import type { Client } from '@temporalio/client';
+import type { Config } from '../config/schema.js';
+import type { Reloading } from '../files/reloading.js';
+import { WavelockError } from '../model/errors.js';
+
+export interface WorkerContext {
+  client: Client;
+  config: Reloading<Config>;
+  /** Names this installation, that is this Temporal namespace, in what it leaves on other machines. */
+  installation: string;
+}
+
+const HEARTBEAT_EVERY_MS = 2000;
+
+/** Heartbeats while `work` runs. Its signal aborts when the activity is cancelled or the worker stops. */
+export async function heartbeating<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const context = Context.current();
+  const timer = setInterval(() => context.heartbeat(), HEARTBEAT_EVERY_MS);
+  try {
+    return await work(context.cancellationSignal);
+  } finally {
+    clearInterval(timer);
+  }
+}
+
+type Activities = Record<string, (...args: never[]) => Promise<unknown>>;
+
+/** Retrying cannot cure a `WavelockError`, so it becomes a non-retryable failure of the same type. */
+export function failingFast<T extends Activities>(activities: T): T {
+  const wrapped = Object.entries(activities).map(([name, activity]) => [
+    name,
+    async (...args: never[]) => {
+      try {
+        return await activity(...args);
+      } catch (error) {
+        throw error instanceof WavelockError ? ApplicationFailure.nonRetryable(error.message, error.type) : error;
+      }
+    },
+  ]);
+  return Object.fromEntries(wrapped) as T;
+}

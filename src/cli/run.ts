@@ -1,0 +1,78 @@
+// What every command shares: its context, its result, and how both reach the terminal.
+import type { Command } from 'commander';
+import type { Config } from '../config/schema.js';
+import { EXIT_CODES, isErrorType, messageOf, WavelockError } from '../model/errors.js';
+
+export interface Cli {
+  /** As given with -c. */
+  readonly configFile: string | undefined;
+  readonly json: boolean;
+  config(): Promise<Config>;
+  /** Progress, which goes to stderr. */
+  say(this: void, line: string): void;
+  /** Runs when the command has ended, however it ends. */
+  defer(cleanUp: () => Promise<unknown>): void;
+}
+
+export interface Result {
+  json: unknown;
+  text: string;
+  exitCode?: number;
+}
+
+/** Gets the command's arguments, and then its options. */
+export type Handler = (cli: Cli, ...args: never[]) => Promise<Result> | Result;
+
+/** Names, logs and reasons come from hosts and other people, and must not steer the terminal. */
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, '\ufffd');
+}
+
+const GRPC_UNREACHABLE = new Set([4, 7, 14, 16]);
+
+function classify(error: unknown): WavelockError {
+  for (let link = error; link instanceof Error; link = link.cause) {
+    const { type, code } = link as { type?: unknown; code?: unknown };
+    if (isErrorType(type)) return new WavelockError(type, link.message);
+    if (typeof code === 'number' && GRPC_UNREACHABLE.has(code)) {
+      return new WavelockError('TemporalUnreachable', `Temporal did not answer (${link.message}). Check it and retry.`);
+    }
+  }
+  return new WavelockError('Failed', messageOf(error));
+}
+
+export function fail(error: unknown, json: boolean): void {
+  const { type, message } = classify(error);
+  if (json) console.log(JSON.stringify({ error: { type, message } }, null, 2));
+  else console.error(printable(message));
+  if (process.env.WAVELOCK_DEBUG) console.error(error);
+  process.exitCode = EXIT_CODES[type];
+}
+
+/** Makes a commander action. The handler is loaded only when it runs, which keeps --help and offline commands quick. */
+export function run(load: () => Promise<Handler>): (...args: unknown[]) => Promise<void> {
+  return async (...args) => {
+    const { config: configFile, json = false } = (args.pop() as Command).optsWithGlobals<{
+      config?: string;
+      json?: boolean;
+    }>();
+    const cleanUps: (() => Promise<unknown>)[] = [];
+    let config: Promise<Config> | undefined;
+    const cli: Cli = {
+      configFile,
+      json,
+      config: () => (config ??= import('../config/load.js').then(({ loadConfig }) => loadConfig(configFile))),
+      say: (line) => console.error(printable(line)),
+      defer: (cleanUp) => cleanUps.unshift(cleanUp),
+    };
+    try {
+      const result = await (await load())(cli, ...(args as never[]));
+      if (json) console.log(JSON.stringify(result.json, null, 2));
+      else if (result.text) console.log(printable(result.text));
+      process.exitCode = result.exitCode ?? 0;
+    } catch (error) {
+      fail(error, json);
+    }
+    for (const cleanUp of cleanUps) await cleanUp();
+  };
+}

@@ -1,0 +1,1 @@
+export { WavelockError } from './model/errors.js';

@@ -1,0 +1,112 @@
+// What a host says about itself. Everything here is plain JSON and enters workflow histories.
+import type { PackageChange, Patch } from './patch.js';
+
+export interface HostFacts {
+  /** Changes with every boot, and only then. */
+  bootId: string;
+  /** A keyed hash of the machine ID, which clones share; null if the host has none. */
+  machine: string | null;
+  /** Such as `debian 12`. Versions are comparable only within one release. */
+  os: string;
+  /** `apt`, `dnf`, `zypper`, `windows`, or `none` where only command patches work. */
+  driver: string;
+  /** `needed` is never given for a cause that our last reboot already failed to cure; that is a warning. */
+  reboot: 'needed' | 'not-needed' | 'unknown';
+  /** We asked for a reboot in this boot, and it has not happened. */
+  rebooting: boolean;
+  /** A visit drained the host or took its limit slots, and has not finished. */
+  unfinished: boolean;
+  /** Packages left half-installed, while no package manager is running. */
+  broken: string[];
+  warnings: string[];
+}
+
+export interface PatchRequest {
+  patch: Patch;
+  /** The frozen list. With it nothing is resolved again: the patch is present once all of these are. */
+  packages?: PackageChange[];
+}
+
+export interface Finding {
+  /** `failed` means that it is needed and cannot be had, such as a version in no repository. */
+  state: 'needed' | 'present' | 'not-applicable' | 'deferred' | 'unsupported' | 'failed';
+  /** The claim's key: `name=version`, `security@<hash of its list>`, or the patch's own name. */
+  key: string;
+  /** What an install would change. Absent for command patches. */
+  packages?: PackageChange[];
+  /** Whether installing it is known to need a reboot. */
+  expectsReboot?: boolean;
+  detail?: string;
+}
+
+export interface Probe {
+  facts: HostFacts;
+  /** One for each request, in order. */
+  findings: Finding[];
+}
+
+/** Whom an attempt or a reboot is for, as the journal records it. */
+export interface Author {
+  wave: string;
+  /** The first run ID of the wave's chain of runs, which tells a rerun from the run before it. */
+  chain: string;
+}
+
+export interface InstallItem extends PatchRequest, Author {
+  key: string;
+  /** `newer` accepts a later version when the repository has dropped a frozen one. */
+  onSuperseded: 'fail' | 'newer';
+  /** Record on the host that a reboot is owed if this installs, whether or not the host asks for one. */
+  rebootAfter: boolean;
+}
+
+export interface InstallResult {
+  outcome: 'installed' | 'already-installed' | 'not-applicable' | 'deferred' | 'unsupported' | 'failed';
+  /** What really changed, dependencies included. */
+  packages?: PackageChange[];
+  /** Cause and remedy. */
+  detail?: string;
+  /** The end of the job's log, for a failure. */
+  logTail?: string;
+  /** Whether a package manager or install command ran for it, even in vain. */
+  attempted: boolean;
+  /** Whether this item, whoever installed it, is among the causes of a reboot that the host needs now. */
+  needsReboot: boolean;
+}
+
+export interface InstallReport {
+  /** As read after the job, under the same lock. */
+  facts: HostFacts;
+  /** One for each item, in order. */
+  results: InstallResult[];
+}
+
+interface JournalStamp {
+  /** By the host's clock. */
+  at: string;
+  job: string;
+  /** The key under which wavelock knew the host. Two keys in one journal are an identity split. */
+  host: string;
+  /** Tells wavelock installations apart. */
+  installation: string;
+  bootId: string;
+}
+
+/**
+ * `attempt` precedes the check and `install` the package manager; `result` follows both.
+ * An `install` without a `result` is still running, or was cut short.
+ */
+export type JournalEntry = JournalStamp &
+  (
+    | ({ event: 'attempt'; patch: string } & Author)
+    | ({ event: 'install'; patch: string } & Author)
+    | ({ event: 'result'; patch: string; outcome: InstallResult['outcome']; packages: PackageChange[] } & Author)
+    | { event: 'reboot'; waves: Author[] }
+  );
+
+export interface Journal {
+  bootId: string;
+  machine: string | null;
+  /** Oldest first. */
+  entries: JournalEntry[];
+}

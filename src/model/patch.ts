@@ -1,0 +1,41 @@
+/** What a wave asks for, in normal form. */
+export type Patch =
+  | { kind: 'package'; name: string; version?: string }
+  | { kind: 'set'; name: 'security' | 'all' }
+  | { kind: 'kb' | 'cve' | 'advisory' | 'command'; name: string };
+
+/** `from` is null for a package that arrives as a dependency, or beside its older versions. */
+export interface PackageChange {
+  name: string;
+  from: string | null;
+  to: string;
+}
+
+const KB = /^KB\d{4,8}$/i;
+const CVE = /^CVE-\d{4}-\d{4,}$/i;
+const KNOWN_ADVISORY = /^(RH[SBE]A|AL[SBE]A|RL[SBE]A|EL[SBE]A|ALAS\d*|USN|DSA|DLA)-\d[\d:.-]*$/i;
+// Other vendors' IDs (FEDORA-2026-1a2b, SUSE-SLE-Module-15-2026-7, openSUSE-2026-12) differ from package names by
+// a capitalised prefix and a number.
+const OTHER_ADVISORY = /^(open)?[A-Z]{3,}\d*-([\w.:]+-)*\d[\w.:]*$/;
+// A trailing "-" would make apt remove the package.
+const PACKAGE = /^([A-Za-z0-9](?:[\w.+-]*[\w+])?(?::[a-z0-9_-]*[a-z0-9])?)(?:=(\d(?:[\w.+~^:-]*[\w+~^])?))?$/;
+const MAX_PATCH_LENGTH = 200;
+
+/** Gives undefined for text that names no patch, which includes all shell syntax and a leading dash. */
+export function parsePatch(text: string, commandPatches: readonly string[] = []): Patch | undefined {
+  if (text.length > MAX_PATCH_LENGTH) return undefined;
+  if (commandPatches.includes(text)) return { kind: 'command', name: text };
+  const lower = text.toLowerCase();
+  if (lower === 'security' || lower === 'all') return { kind: 'set', name: lower };
+  if (KB.test(text)) return { kind: 'kb', name: text.toUpperCase() };
+  if (CVE.test(text)) return { kind: 'cve', name: text.toUpperCase() };
+  if (KNOWN_ADVISORY.test(text)) return { kind: 'advisory', name: text.toUpperCase() };
+  if (OTHER_ADVISORY.test(text)) return { kind: 'advisory', name: text };
+  const [, name, version] = PACKAGE.exec(text) ?? [];
+  if (name === undefined) return undefined;
+  return version === undefined ? { kind: 'package', name } : { kind: 'package', name, version };
+}
+
+export function patchText(patch: Patch): string {
+  return patch.kind === 'package' && patch.version !== undefined ? `${patch.name}=${patch.version}` : patch.name;
+}

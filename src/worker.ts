@@ -1,0 +1,68 @@
+// Builds the activities from the config, and runs the worker.
+import { fileURLToPath } from 'node:url';
+import { DefaultLogger, type LogLevel, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { createActivities } from './activities/index.js';
+import type { Cluster } from './client/cluster.js';
+import { openClient } from './client/connection.js';
+import { loadConfig } from './config/load.js';
+import type { Config } from './config/schema.js';
+import { reloading } from './files/reloading.js';
+import { messageOf, WavelockError } from './model/errors.js';
+import { shortHash } from './model/ids.js';
+
+const LOG_LEVELS: readonly LogLevel[] = ['TRACE', 'DEBUG', 'INFO', 'WARN', 'ERROR'];
+
+/** One JSON object a line on stderr, and Prometheus metrics if the config asks for them. */
+function installRuntime({ metrics }: Config): Runtime {
+  const level = LOG_LEVELS.find((it) => it === process.env.WAVELOCK_LOG_LEVEL?.toUpperCase()) ?? 'INFO';
+  const logger = new DefaultLogger(level, ({ level, message, meta }) => {
+    const { taskToken, ...fields } = meta ?? {};
+    const entry = { time: new Date().toISOString(), level, message, ...fields };
+    console.error(JSON.stringify(entry, (_key, value: unknown) => (value instanceof Error ? messageOf(value) : value)));
+  });
+  try {
+    return Runtime.install({
+      logger,
+      telemetryOptions: {
+        logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} },
+        ...(metrics && { metrics: { prometheus: { bindAddress: metrics.listen } } }),
+      },
+    });
+  } catch (error) {
+    if (!metrics) throw error;
+    const remedy = 'Set metrics.listen to a free port.';
+    throw new WavelockError('InvalidConfig', `Metrics cannot use ${metrics.listen}: ${messageOf(error)}. ${remedy}`);
+  }
+}
+
+/** Returns once the worker polls. SIGTERM or SIGINT stops it; jobs on hosts run on, and the next worker rejoins them. */
+export async function startWorker(
+  configFile: string | undefined,
+  cluster: Cluster,
+): Promise<{ stopped: Promise<void> }> {
+  const config = reloading(
+    () => loadConfig(configFile),
+    ({ file }) => [file],
+  );
+  const { taskQueue } = config.fresh();
+  const { namespace } = cluster;
+  const { logger } = installRuntime(config.fresh());
+  const client = await openClient(cluster);
+  const { namespaceInfo } = await client.workflowService.describeNamespace({ namespace });
+  const connection = await NativeConnection.connect(cluster.options);
+  const worker = await Worker.create({
+    connection,
+    namespace,
+    taskQueue,
+    workflowBundle: { codePath: fileURLToPath(new URL('workflow-bundle.js', import.meta.url)) },
+    activities: createActivities({ client, config, installation: shortHash(namespaceInfo?.id ?? namespace) }),
+    // A dead worker's workflows wait this long before another worker gets them.
+    stickyQueueScheduleToStartTimeout: '3s',
+  });
+  const stopped = worker.run().finally(async () => {
+    await connection.close();
+    await client.connection.close();
+  });
+  logger.info('Worker is polling', { taskQueue, namespace, address: cluster.options.address });
+  return { stopped };
+}

@@ -1,0 +1,55 @@
+// A project with a real Temporal server of its own, and workers as separate processes.
+import { TestWorkflowEnvironment } from '@temporalio/testing';
+import { DefaultLogger, Runtime } from '@temporalio/worker';
+import { SERVER_SETTINGS } from '../../src/embedded/server.js';
+import { Project, until } from './project.js';
+
+Runtime.install({ logger: new DefaultLogger('ERROR'), shutdownSignals: [] });
+
+export const TEMPORAL = process.env.WAVELOCK_TEMPORAL_BIN ?? 'temporal';
+
+export class Site extends Project {
+  server!: TestWorkflowEnvironment;
+  worker!: ReturnType<Project['start']>;
+
+  static async create() {
+    const site = new Site();
+    site.server = await TestWorkflowEnvironment.createLocal({
+      server: {
+        executable: { type: 'existing-path', path: TEMPORAL },
+        log: { format: 'pretty', level: 'never' },
+        extraArgs: SERVER_SETTINGS,
+      },
+    });
+    site.configure({});
+    return site;
+  }
+
+  get client() {
+    return this.server.client;
+  }
+
+  /** Writes wavelock.yaml. A running worker follows the change. */
+  configure(config: object) {
+    this.write('wavelock.yaml', { temporal: { address: this.server.address }, ...config });
+  }
+
+  async startWorker(env = {}) {
+    const worker = this.start(['worker'], env);
+    await until(() => {
+      if (worker.child.exitCode !== null) throw new Error(`The worker ended:\n${worker.output.stderr}`);
+      return worker.output.stderr.includes('Worker is polling');
+    });
+    return (this.worker = worker);
+  }
+
+  /** Runs Temporal's own CLI against this server. */
+  temporal(...args: string[]) {
+    return this.spawn(TEMPORAL, [...args, '--address', this.server.address]).ended;
+  }
+
+  override async close() {
+    await super.close();
+    await this.server.teardown();
+  }
+}

@@ -1,0 +1,20 @@
+import { defineConfig } from 'vitest/config';
+
+const MINUTE_MS = 60_000;
+const project = (name, test) => ({ test: { name, hookTimeout: 10 * MINUTE_MS, ...test } });
+
+export default defineConfig({
+  test: {
+    // Most tests wait on servers and hosts, so two files overlap well even on two cores.
+    maxWorkers: 2,
+    projects: [
+      project('unit', {
+        include: ['test/**/*.test.ts'],
+        exclude: ['test/fleet/**', 'test/cases/**'],
+        testTimeout: 2 * MINUTE_MS,
+      }),
+      project('cases', { include: ['test/cases/**/*.test.ts'], testTimeout: MINUTE_MS }),
+      project('fleet', { include: ['test/fleet/**/*.test.ts'], testTimeout: 4 * MINUTE_MS }),
+    ],
+  },
+});
