@@ -1,0 +1,64 @@
+// Real SSH hosts from test/lab, and the witness that counts their installs and reboots.
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { launch, ROOT } from './project.js';
+
+async function lab(...args: string[]) {
+  const { code, stdout, stderr } = await launch(join(ROOT, 'test/lab/fleet'), args).ended;
+  if (code !== 0) throw new Error(`fleet ${args.join(' ')} exited ${code}:\n${stderr}`);
+  return stdout;
+}
+
+export class Fleet {
+  /** `dir` holds `ssh_config`, `hosts.ini`, `known_hosts` and `fleet.json`. */
+  private constructor(readonly dir: string) {}
+
+  /** Starts srv001 to srvN. */
+  static async up(count: number, manager: 'apt' | 'dnf' | 'zypper' = 'apt') {
+    const fleet = new Fleet(mkdtempSync(join(tmpdir(), 'wavelock-fleet-')));
+    await lab('up', fleet.dir, String(count), '--manager', manager);
+    return fleet;
+  }
+
+  async witness() {
+    return JSON.parse(await lab('witness', this.dir));
+  }
+
+  async reset() {
+    await lab('reset', this.dir);
+  }
+
+  async stop(host: string) {
+    await lab('stop', this.dir, host);
+  }
+
+  async start(host: string) {
+    await lab('start', this.dir, host);
+  }
+
+  async cut(host: string) {
+    await lab('cut', this.dir, host);
+  }
+
+  async crash(host: string) {
+    await lab('crash', this.dir, host);
+  }
+
+  /** `slow-seconds`, `slow-seconds.HOST` or `boot-seconds`. Knobs outlast `reset`. */
+  async knob(name: string, value: number | string) {
+    writeFileSync(join(this.dir, 'knobs', name), `${value}\n`);
+  }
+
+  /** Runs a shell command as root and gives its stdout. Rejects unless it exits 0. */
+  async ssh(host: string, command: string) {
+    const { code, stdout, stderr } = await launch('ssh', ['-F', join(this.dir, 'ssh_config'), host, command]).ended;
+    if (code !== 0) throw new Error(`${host}: "${command}" exited ${code}:\n${stdout}${stderr}`);
+    return stdout;
+  }
+
+  async down() {
+    await lab('down', this.dir);
+    rmSync(this.dir, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
