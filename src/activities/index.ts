@@ -1,5 +1,8 @@
 import { failingFast, type WorkerContext } from './context.js';
+import { notifyActivities } from './notify.js';
 
-export function createActivities(_context: WorkerContext): object {
-  return failingFast({});
+export function createActivities(context: WorkerContext): object {
+  return failingFast({
+    ...notifyActivities(context),
+  });
 }

@@ -1,6 +1,7 @@
 // wavelock.yaml. Durations come out as milliseconds.
 import { z } from 'zod';
 import { duration, name, oneOrMore, positiveDuration } from '../files/fields.js';
+import { NOTIFY_EVENTS } from '../model/notice.js';
 
 const command = z.string().min(1);
 const path = z.string().min(1);
@@ -45,7 +46,6 @@ const hook = z.strictObject({
   timeout: positiveDuration.prefault('10m'),
 });
 
-export const NOTIFY_EVENTS = ['started', 'succeeded', 'failed', 'aborted', 'approval', 'duplicate'] as const;
 const notify = z.strictObject({
   urlEnv: z.string().regex(/^[A-Za-z_]\w*$/, 'must name an environment variable that holds the URL'),
   events: z.array(z.enum(NOTIFY_EVENTS)).default(['failed', 'approval', 'duplicate']),

@@ -1,2 +1,2 @@
 // Each export is a workflow type, and its name is part of the public interface.
-export {};
+export { notify } from './notify.js';
