@@ -1,5 +1,6 @@
 // wavelock.yaml. Durations come out as milliseconds.
 import { z } from 'zod';
+import { cronFault } from '../calendar/cron.js';
 import { duration, name, oneOrMore, positiveDuration } from '../files/fields.js';
 import { NOTIFY_EVENTS } from '../model/notice.js';
 
@@ -7,7 +8,17 @@ const command = z.string().min(1);
 const path = z.string().min(1);
 const port = z.int().min(1).max(65535);
 const date = z.iso.date('must be a date such as 2026-12-20');
-const cron = z.string().min(1);
+
+const ZONE_PREFIX = /^\s*(CRON_)?TZ=/;
+const cronRefusingZone = (reason: string) =>
+  z.string().superRefine((text, context) => {
+    const fault = ZONE_PREFIX.test(text) ? reason : cronFault(text);
+    if (fault) context.addIssue(fault);
+  });
+const cron = cronRefusingZone('must not name a zone. Put that in "timezone"');
+const UTC_ONLY =
+  'must be UTC: a deploy schedule in local time is skipped or run twice when the clocks change (daylight saving). ' +
+  'Remove the zone and write the cron in UTC';
 
 function isTimezone(zone: string): boolean {
   try {
@@ -51,11 +62,14 @@ const notify = z.strictObject({
   events: z.array(z.enum(NOTIFY_EVENTS)).default(['failed', 'approval', 'duplicate']),
 });
 
-const schedule = z.strictObject({ wave: path, cron, offset: duration.prefault('0s'), timezone });
+const MAX_OFFSET_MS = 90 * 86_400_000;
+const offset = duration.refine((ms) => ms % 60_000 === 0 && ms <= MAX_OFFSET_MS, 'must be whole minutes, at most 90d');
+const schedule = z.strictObject({ wave: path, cron, offset: offset.prefault('0s'), timezone });
 
 const deploy = z
   .strictObject({
-    cron: cron.optional(),
+    cron: cronRefusingZone(UTC_ONLY).optional(),
+    timezone: z.enum(['UTC', 'Etc/UTC'], UTC_ONLY).optional(),
     dir: path.default('.'),
     prepare: command.optional(),
     version: command.optional(),

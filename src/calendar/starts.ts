@@ -1,0 +1,27 @@
+// When a cron in a zone starts something: once for each time of day that it names, also when the clocks change.
+import { nextFiring, parseCron } from './cron.js';
+import { momentOf, wallTime } from './zone.js';
+
+export interface Recurrence {
+  cron: string;
+  timezone: string;
+  /** Added on the clock face, so 22:00 plus two days is 22:00 across a clock change too. */
+  offset?: number;
+}
+
+/** The first start after `afterMs`, or Infinity. */
+export function nextStart({ cron, timezone, offset = 0 }: Recurrence, afterMs: number): number {
+  const parsed = parseCron(cron);
+  for (let wall = wallTime(timezone, afterMs); ;) {
+    wall = nextFiring(parsed, wall - offset) + offset;
+    const start = wall === Infinity ? wall : momentOf(timezone, wall);
+    // In the second pass through a repeated hour, its times have had their start.
+    if (start > afterMs) return start;
+  }
+}
+
+export function nextStarts(recurrence: Recurrence, afterMs: number, count: number): number[] {
+  const starts: number[] = [];
+  while (starts.length < count) starts.push(nextStart(recurrence, starts.at(-1) ?? afterMs));
+  return starts;
+}
