@@ -1,0 +1,34 @@
+// Templates in which every value is text, unless it is itself the result of a template.
+import { stripVTControlCharacters } from 'node:util';
+
+export class Markup {
+  constructor(readonly source: string) {}
+}
+
+export type Content = Markup | string | number | false | undefined | readonly Content[];
+
+/** Logs carry colour codes, and a direction override could make a name read as another. */
+export const legible = (text: string): string =>
+  stripVTControlCharacters(text).replace(/[^\P{Cc}\n\r\t]|[\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
+
+function sourceOf(content: Content): string {
+  if (content instanceof Markup) return content.source;
+  if (typeof content === 'object') return content.map(sourceOf).join('');
+  if (content === false || content === undefined) return '';
+  return legible(String(content)).replace(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`);
+}
+
+export function markup(parts: TemplateStringsArray, ...values: Content[]): Markup {
+  // The source's indentation would be repeated for every host.
+  return new Markup(parts.map((part, i) => part.replace(/\n\s*/g, ' ') + sourceOf(values[i])).join(''));
+}
+
+export const section = (id: string, title: string, ...content: Content[]): Markup =>
+  markup`<section id="${id}"><h2>${title}</h2>${content}</section>`;
+
+/** Nothing, if there are no rows. */
+export function grid(header: readonly string[], rows: readonly (readonly Content[])[]): Content {
+  if (rows.length === 0) return undefined;
+  const body = rows.map((row) => markup`<tr>${row.map((cell) => markup`<td>${cell}</td>`)}</tr>`);
+  return markup`<table><thead><tr>${header.map((it) => markup`<th>${it}</th>`)}</tr></thead><tbody>${body}</tbody></table>`;
+}

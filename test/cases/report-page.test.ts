@@ -1,0 +1,145 @@
+// The HTML report in a real Chromium. Set WAVELOCK_SCREENSHOTS to a folder to keep pictures of it.
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { type Browser, chromium, type Page } from 'playwright-core';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { renderHtml } from '../../src/report/html.js';
+import { at, largeWave, mixedWave, reportOf } from '../report/sample.js';
+import { Project } from '../support/project.js';
+
+const project = new Project();
+const pictures = process.env.WAVELOCK_SCREENSHOTS ?? project.dir;
+let browser: Browser;
+
+beforeAll(async () => {
+  browser = await chromium.launch({
+    executablePath: execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim(),
+    args: ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'],
+  });
+});
+afterAll(async () => {
+  await browser?.close();
+  await project.close();
+});
+
+async function open(report: any, reconcile?: any, options = {}) {
+  const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, ...options });
+  const url = pathToFileURL(project.write('report.html', renderHtml(report, reconcile))).href;
+  const faults: string[] = [];
+  page.on('pageerror', (error) => faults.push(error.message));
+  page.on('console', (message) => faults.push(message.text()));
+  page.on('request', (request) => request.url() !== url && faults.push(request.url()));
+  onTestFinished(async () => {
+    await page.close();
+    expect(faults).toEqual([]);
+  });
+  await page.goto(url);
+  return page;
+}
+
+const shownHosts = (page: Page) =>
+  page.$$eval('#rows button', (all) => all.filter((it) => it.checkVisibility()).map((it) => it.textContent));
+const picture = (page: Page, name: string) => page.screenshot({ path: join(pictures, `${name}.png`), fullPage: true });
+
+test('it tells the verdict, the failures with their logs, the approvals and the overlap', async () => {
+  const { report, reconcile } = mixedWave();
+  const page = await open(report, reconcile);
+  await picture(page, 'mixed');
+  expect(await page.innerText('#verdict')).toMatch(/Failed · not compliant\s+Patches in place: 19 of 24 .* 12 hosts/);
+  expect(await page.innerText('#totals')).toMatch(/15 Installed\s+1 Already installed\s+3 Installed by another wave/);
+  expect(await page.innerText('#attention pre')).toMatch(/\ngzip: stdout: No space left on device$/);
+  expect(await page.innerText('#attention')).toMatch(/Unreachable web11, web12[^]*Reboot owed web09/);
+  expect(await page.innerText('#decisions')).toMatch(/23:07:00\sUTC\s+Approved ring 2\s+dana\s+Canaries look healthy/);
+  expect(await page.innerText('#overlaps')).toMatch(/held the claim\s+3: web05, web06, web07[^]*take-over\s+1: web05/);
+  expect(await page.innerText('#packages')).toMatch(/6\.1\.119-1\s+9\n/);
+
+  const bars = await page.$$eval('#rows tr:has-text("web06") i:not(.waiting)', (all) =>
+    all.map((it) => ({ ...it.getBoundingClientRect().toJSON(), colour: getComputedStyle(it).backgroundColor })),
+  );
+  expect(bars[0].colour).not.toBe(bars[1].colour);
+  expect(bars[1].left).toBeCloseTo(bars[0].right, 0);
+  expect(bars[1].width / bars[0].width).toBeCloseTo(2.5 / 1.5, 1);
+  await page.pdf({ path: join(pictures, 'mixed.pdf'), format: 'A4' });
+});
+
+test('it filters by host and outcome, opens a host, and admits to a filter on paper', async () => {
+  const page = await open(mixedWave().report);
+  await page.getByLabel('Filter by outcome').selectOption({ label: 'Needs attention (4)' });
+  expect((await shownHosts(page)).sort()).toEqual(['web09', 'web10', 'web11', 'web12']);
+  await page.getByLabel('Filter by host').fill('WEB10, web01');
+  expect(await shownHosts(page)).toEqual(['web10']);
+  await page.getByRole('button', { name: 'web10' }).press('Enter');
+  expect(await page.innerText('.details')).toMatch(
+    /installing for january[^]*3\.0\.14-1\s+→ 3\.0\.15-1[^]*No space left/,
+  );
+  await picture(page, 'opened');
+  await page.emulateMedia({ media: 'print' });
+  expect(await page.innerText('#hosts')).toContain('Filtered: 1 of 12 hosts');
+  await page.emulateMedia({ media: 'screen' });
+  await page.getByLabel('Filter by host').fill('db');
+  expect(await page.innerText('#hosts output')).toBe('No host matches');
+  expect(await page.isVisible('.details')).toBe(false);
+});
+
+test('5,000 hosts are paged on screen, and all there in print', async () => {
+  const page = await open(largeWave(5000, true));
+  await picture(page, 'large');
+  expect(await shownHosts(page)).toHaveLength(100);
+  await page.click('#next');
+  expect((await shownHosts(page))[0]).toBe('srv0101.corp.example');
+  await page.emulateMedia({ media: 'print' });
+  expect(await shownHosts(page)).toHaveLength(5000);
+  await page.emulateMedia({ media: 'screen' });
+  await page.selectOption('#hosts select', { label: 'Failed (5)' });
+  expect(await page.innerText('#hosts output')).toBe('1–5 of 5');
+  await page.click('#rows tr:last-child button');
+  expect(await page.locator('.result tr').count()).toBe(100);
+});
+
+test('where scripts are blocked, every host is listed', async () => {
+  const page = await open(largeWave(150, false), undefined, { javaScriptEnabled: false });
+  expect(await page.locator('#rows tr:visible').count()).toBe(150);
+  expect(await page.isVisible('.controls')).toBe(false);
+});
+
+test('a wave that has touched no host yet says what it waits for', async () => {
+  const waiting = [{ kind: 'window', detail: 'The window nights opens at 22:00.' }];
+  const rest = { status: 'running', compliant: false, finishedAt: undefined, waiting };
+  const page = await open(reportOf([], [{ host: 'db1', ring: 1, reboot: 'none' }], rest));
+  expect(await page.innerText('#verdict')).toMatch(/Still running[^]*The window nights opens/);
+  expect(await shownHosts(page)).toEqual(['db1']);
+});
+
+test('every string is text', async () => {
+  const x = `</script></title><!--"'><u>$&amp;</u>`;
+  const spans = [{ phase: 'installing', wave: x, from: at(0), to: at(1) }];
+  const packages = [{ name: x, from: x, to: x }];
+  const targets = ['failed', 'installed'].map((outcome) => ({
+    host: x,
+    patch: x,
+    outcome,
+    by: x,
+    detail: x,
+    logTail: x,
+    packages,
+  }));
+  const hosts = [{ host: x, ring: 1, reboot: 'owed', detail: x, warnings: [x], rebootSharedWith: x, spans }];
+  const record = { host: x, patch: x, waves: [x], from: x, to: x, at: x, why: x, by: x, reason: x, detail: x };
+  const page = await open(
+    reportOf(targets, hosts, {
+      ...{ wave: x, ticket: x, reason: x, warnings: [x], waiting: [record], steals: [record] },
+      decisions: [{ ...record, action: 'skip' }],
+    }),
+    {
+      ...{ duplicates: [record], prevented: [{ ...record, guard: 'check' }], repeatedReboots: [record] },
+      ...{ steals: [], unread: [x], avoided: { installs: 0, reboots: 0 } },
+    },
+  );
+  await page.click('#rows button');
+  expect(await page.locator('u').count()).toBe(0);
+  expect(await page.title()).toContain(x);
+  for (const it of ['h1', '#attention pre', '#rows button', '.details pre', '#packages td']) {
+    expect(await page.innerText(it)).toBe(x);
+  }
+});
