@@ -7,6 +7,8 @@ export interface InventoryOptions {
   aliases?: Readonly<Record<string, readonly string[]>>;
   /** The file for `ssh -F`; else the user's own config decides where a name leads. */
   sshConfig?: string;
+  /** What relative paths of keys and ssh configs in Ansible variables start from; else the current folder. */
+  dir?: string;
 }
 
 export type Resolution =
@@ -20,6 +22,7 @@ export interface Inventory {
   readonly ambiguous: readonly { sources: Source[]; why: string }[];
   /** Every file and folder that was read, so that a worker can notice an edit. */
   readonly paths: readonly string[];
+  /** A key that an edit has replaced still finds its machine, as long as it is a name of that one alone. */
   get(key: string): Machine | undefined;
   resolve(name: string): Resolution;
   /**
@@ -27,4 +30,9 @@ export interface Inventory {
    * `!` or `&` narrows the whole list. Throws `InvalidInput`, with candidates, for an unknown or ambiguous name.
    */
   select(patterns: readonly string[]): Machine[];
+  /**
+   * The keys that a safety rule covers. An ambiguous name covers all that it might mean, and ambiguous rows block
+   * nothing. Throws `InvalidInput` for a name, group or wildcard that fits nothing, since a typo would lift the rule.
+   */
+  matching(patterns: readonly string[]): Set<string>;
 }

@@ -1,0 +1,22 @@
+export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];
+
+/** By code unit, so that the locale cannot change a key. */
+export const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);
+
+export function append<K, V>(map: Map<K, V[]>, key: K, value: V): void {
+  const values = map.get(key);
+  if (!values) map.set(key, [value]);
+  else if (values.at(-1) !== value) values.push(value);
+}
+
+export function cached<K, V>(map: Map<K, V>, key: K, make: () => V): V {
+  if (!map.has(key)) map.set(key, make());
+  return map.get(key) as V;
+}
+
+const MAX_SHOWN = 8;
+
+export function some(items: readonly string[], separator = ', '): string {
+  const more = items.length > MAX_SHOWN ? [`and ${items.length - MAX_SHOWN} more`] : [];
+  return [...items.slice(0, MAX_SHOWN), ...more].join(separator);
+}

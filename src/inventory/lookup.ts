@@ -1,0 +1,88 @@
+// From a name that someone typed to the clusters that it can mean.
+import type { Cluster } from './join.js';
+import { append, unique } from './lists.js';
+import { type Domains, firstLabel, isAddress, isFqdn, netbiosOf, normal, shortOf, splitPort } from './names.js';
+
+export class Lookup {
+  /** Names of Ansible hosts, in their exact spelling. */
+  private readonly exact = new Map<string, Cluster[]>();
+  private readonly names = new Map<string, Cluster[]>();
+  /** Short names of the entries that have no domain. */
+  private readonly bare = new Map<string, Cluster[]>();
+  private readonly addresses = new Map<string, Cluster[]>();
+
+  constructor(
+    clusters: readonly Cluster[],
+    private readonly domains: Domains,
+  ) {
+    for (const cluster of clusters) {
+      for (const { entry, qualified, shorts, addresses, route } of cluster.members) {
+        if (entry.connection) for (const name of entry.names) append(this.exact, name, cluster);
+        const ids = [...entry.tags, ...entry.serials, ...entry.uuids].map(normal);
+        for (const name of [...qualified, ...shorts, ...ids]) append(this.names, name, cluster);
+        if (qualified.length === 0) for (const name of shorts) append(this.bare, name, cluster);
+        for (const address of addresses) append(this.addresses, address, cluster);
+        if (route?.port && !addresses.includes(route.host) && isAddress(route.host)) append(this.addresses, route.host, cluster);
+      }
+    }
+  }
+
+  addAliases(clusters: readonly Cluster[]): void {
+    for (const cluster of clusters) {
+      for (const name of cluster.aliases.map((it) => this.domains.read(it))) {
+        append(this.names, name, cluster);
+        if (shortOf(name) === name) append(this.bare, name, cluster);
+      }
+    }
+  }
+
+  find(written: string): Cluster[] {
+    const name = this.domains.read(written);
+    const found =
+      this.exact.get(written.trim()) ??
+      this.inDomains(name) ??
+      this.names.get(name) ??
+      this.byNetbios(name) ??
+      this.byShortName(name) ??
+      this.byAddress(name);
+    return unique(found);
+  }
+
+  /** What the writer of an unknown name may have meant: a name in another domain, or with other zeros or dashes. */
+  near(written: string): Cluster[] {
+    const rough = (name: string): string => name.replace(/[-_]|(?<!\d)0+/g, '');
+    const wanted = rough(shortOf(this.domains.read(written)));
+    return unique([...this.names].flatMap(([name, clusters]) => (rough(name) === wanted ? clusters : [])));
+  }
+
+  private inDomains(name: string): Cluster[] | undefined {
+    const found = this.domains.expand(name).flatMap((it) => this.names.get(it) ?? []);
+    return found.length > 0 ? [...found, ...(this.bare.get(name) ?? [])] : undefined;
+  }
+
+  private byNetbios(name: string): Cluster[] | undefined {
+    if (!name.includes('\\')) return undefined;
+    const found = (this.names.get(shortOf(name)) ?? []).filter(({ members }) =>
+      members.some(({ qualified }) => qualified.some((it) => isFqdn(it) && netbiosOf(it) === name)),
+    );
+    return found.length > 0 ? found : undefined;
+  }
+
+  /** A name in a listed domain means the machine that has it without one. */
+  private byShortName(name: string): Cluster[] | undefined {
+    const short = shortOf(name);
+    if (!this.domains.expand(short).includes(name)) return undefined;
+    const found = [...(this.bare.get(short) ?? []), ...((isFqdn(name) && this.names.get(netbiosOf(name))) || [])];
+    const free = found.filter(({ members }) =>
+      members.every(({ qualified }) => !qualified.some((it) => isFqdn(it) && firstLabel(it) === short)),
+    );
+    return free.length > 0 ? free : undefined;
+  }
+
+  private byAddress(name: string): Cluster[] {
+    const { host, port } = splitPort(name);
+    const found = this.addresses.get(normal(host)) ?? this.names.get(host) ?? [];
+    if (port === undefined) return found;
+    return found.filter(({ members }) => members.some(({ route }) => (route?.port ?? 22) === Number(port)));
+  }
+}

@@ -1,0 +1,85 @@
+// The spellings of a name, and their normal forms.
+import { isIP, isIPv6, SocketAddress } from 'node:net';
+
+export const isAddress = (text: string): boolean => /^\d+\.|:/.test(text) && isIP(text) !== 0;
+
+/** Ignores case, outer spaces, a final `.` or `$`, and how an IPv6 address is spelled. */
+export function normal(written: string): string {
+  const name = written.trim().toLowerCase().replace(/[.$]$/, '');
+  if (!name.includes(':')) return name;
+  const [address = '', zone] = name.replace(/^\[(.*)\]$/, '$1').split('%');
+  if (!isIPv6(address)) return name;
+  return new SocketAddress({ address, family: 'ipv6' }).address + (zone ? `%${zone}` : '');
+}
+
+/** No top-level domain is a number, so neither `10.0.0.1` nor `connect01.0` is one. */
+export const isFqdn = (name: string): boolean => /^[^\s.\\:]+(\.[^\s.\\:]+)*\.\p{L}[^\s.\\:]*$/u.test(name);
+
+export const firstLabel = (name: string): string => name.split('.', 1)[0] ?? name;
+
+/** A normal name without its domain. */
+export const shortOf = (name: string): string => (isFqdn(name) ? firstLabel(name) : name.slice(name.indexOf('\\') + 1));
+
+/** `corp\srv01` for `srv01.corp.example`: a domain's NetBIOS name is its first label unless someone chose another. */
+export function netbiosOf(fqdn: string): string {
+  const [name, domain] = fqdn.split('.', 2);
+  return `${domain}\\${name}`;
+}
+
+/** Splits `host:22` and `[::1]:22`. A bare IPv6 address has no port. */
+export function splitPort(text: string): { host: string; port?: string } {
+  const [, host, port] = /^\[([^\]]*:[^\]]*:.*)\]:(\d+)$/.exec(text) ?? /^((?:[^:[\]]|\[[^\]]*\])+):(\d+)$/.exec(text) ?? [];
+  if (host !== undefined) return { host, port };
+  return { host: text.startsWith('[') && isIPv6(text.slice(1, -1)) ? text.slice(1, -1) : text };
+}
+
+export const withPort = (host: string, port: number): string => `${host.includes(':') ? `[${host}]` : host}:${port}`;
+
+export function parsePort(text: string): number | undefined {
+  const port = /^\d{1,5}$/.test(text) ? Number(text) : 0;
+  return port >= 1 && port <= 65535 ? port : undefined;
+}
+
+// ssh hands both to a shell when it runs a ProxyCommand, and reads a leading dash as an option.
+export const isSafeHost = (text: string): boolean => /^[\p{L}\p{N}_:][\p{L}\p{N}_.:%+-]{0,252}$/u.test(text);
+export const isSafeUser = (text: string): boolean => /^[\p{L}\p{N}_](\\?[\p{L}\p{N}_.@:#+-]){0,252}$/u.test(text);
+
+/** A final `$` is part of a Windows account's name, and a backslash follows its domain. */
+export const hasShellSyntax = (text: string): boolean => /^-|[;|&`<>(){}'"\p{Cc}]|\$(?!$)/u.test(text);
+
+/** The config's `domains`. One without a dot is the NetBIOS name of the first. */
+export class Domains {
+  private readonly dns: string[];
+  private readonly netbios: string[];
+
+  constructor(written: readonly string[]) {
+    const domains = written.map((domain) => normal(domain).replace(/^\./, ''));
+    this.dns = domains;
+    this.netbios = domains.filter((domain) => !domain.includes('.'));
+  }
+
+  get listed(): boolean {
+    return this.dns.length > 0;
+  }
+
+  /** The normal form, in which `corp.example\srv01` is an FQDN. */
+  read(written: string): string {
+    const name = normal(written);
+    if (!name.includes('\\')) return name;
+    const [domain = '', short = ''] = name.split('\\', 2);
+    if (domain === '' || domain === '.' || domain === 'workgroup' || short.includes('.')) return short;
+    if (this.netbios.includes(domain)) return short;
+    return domain.includes('.') ? `${short}.${domain}` : name;
+  }
+
+  /** Every qualified name that `short` stands for. */
+  expand(short: string): string[] {
+    return this.dns.flatMap((domain) => [`${short}.${domain}`, `${firstLabel(domain)}\\${short}`]);
+  }
+
+  /** Only the first domain is left out of keys, so that listing another changes none. */
+  shorten(name: string): string {
+    const short = shortOf(name);
+    return this.expand(short).slice(0, 2).includes(name) ? short : name;
+  }
+}

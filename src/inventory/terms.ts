@@ -1,0 +1,108 @@
+// The syntax of Ansible's host patterns.
+import { Script } from 'node:vm';
+import { messageOf, WavelockError } from '../model/errors.js';
+import { MAX_MATCH_MS } from './limits.js';
+import { hasShellSyntax, isAddress, normal } from './names.js';
+
+const MAX_PATTERN_LENGTH = 1_000_000;
+
+export interface Term {
+  operator: '' | '&' | '!';
+  /** `literal` is written `=name`, and is never a group. */
+  kind: 'name' | 'literal' | 'wildcard' | 'regex';
+  text: string;
+  /** As for `Array.slice`. */
+  slice?: [number, number | undefined];
+}
+
+export const refusal = (text: string): WavelockError => new WavelockError('InvalidInput', text);
+
+/** Splits at `separators` outside brackets, which belong to subscripts and regular expressions. */
+function splitOutside(text: string, separators: RegExp): string[] {
+  const parts = [''];
+  let depth = 0;
+  for (const [token] of text.matchAll(/\\[[\](){}]|[^]/g)) {
+    if ('[({'.includes(token)) depth++;
+    else if ('])}'.includes(token)) depth = Math.max(0, depth - 1);
+    if (depth === 0 && separators.test(token)) parts.push('');
+    else parts[parts.length - 1] += token;
+  }
+  return parts.map((part) => part.trim()).filter(Boolean);
+}
+
+function readTerm(written: string): Term {
+  const operator = written.startsWith('!') ? '!' : written.startsWith('&') ? '&' : '';
+  const text = written.slice(operator.length);
+  if (text.startsWith('~') && text.length > 1) return { operator, kind: 'regex', text };
+  const name = text.replace(/^=/, '');
+  if (name === '' || hasShellSyntax(name)) {
+    throw refusal(`${JSON.stringify(written)} is no host name or pattern: it is empty, holds shell syntax or starts with a dash.`);
+  }
+  if (text.startsWith('=')) return { operator, kind: 'literal', text: name };
+  const [, base = text, index, from, to] = /^(.+)\[(?:(-?\d+)|(\d+)[:-](\d*|-1))\]$/.exec(text) ?? [];
+  const first = index ?? from;
+  const last = index ?? to;
+  return {
+    operator,
+    kind: /[*?[]/.test(base) && !/^\[.*:.*:.*\](:\d+)?$/.test(base) ? 'wildcard' : 'name',
+    text: base,
+    slice: first === undefined ? undefined : [Number(first), last === '' || last === '-1' ? undefined : Number(last) + 1],
+  };
+}
+
+/** `isName` lets a name that holds a separator, such as `10.0.0.1:2201` or a serial with spaces, stay whole. */
+export function readTerms(pattern: string, isName: (text: string) => boolean): Term[] {
+  if (pattern.length > MAX_PATTERN_LENGTH) throw refusal(`A host pattern may have ${MAX_PATTERN_LENGTH} characters at most.`);
+  const whole = pattern.trim();
+  if (/^[!&]?=|^[\w.-]*$/.test(whole)) return [readTerm(whole)];
+  const terms = splitOutside(whole, /,/).flatMap((part) => {
+    const name = part.replace(/^[!&]/, '');
+    return isAddress(normal(name)) || isName(name) ? [part] : splitOutside(part, /[:\s]/);
+  });
+  return (terms.length > 0 ? terms : ['']).map(readTerm);
+}
+
+function compile({ kind, text }: Term): RegExp {
+  if (kind === 'regex') {
+    // Python's spellings, and its `match`, which is anchored at the start only.
+    const [, ignoreCase, source = ''] = /^~(\(\?i\))?(.*)$/s.exec(text) ?? [];
+    const python: Record<string, string> = { '\\A': '^', '\\Z': '$', '(?P<': '(?<' };
+    return new RegExp(source.replace(/\\.|\(\?P</g, (it) => python[it] ?? it), ignoreCase ? 'iy' : 'y');
+  }
+  const source = text.replace(/\[(!?)([^\]]+)\]|\*+|[^\w]/g, (token, not?: string, set?: string) => {
+    if (set !== undefined) return `[${not ? '^' : ''}${set.replace(/[\\^]/g, '\\$&')}]`;
+    return token.startsWith('*') ? '.*' : token === '?' ? '.' : `\\${token}`;
+  });
+  return new RegExp(`${source}$`, 'y');
+}
+
+const CALL = new Script('work()');
+
+/** Runs the wildcards and regular expressions of one selection. They come from a wave, and can backtrack for years. */
+export class Matcher {
+  private leftMs = MAX_MATCH_MS;
+
+  filter<T>(term: Term, items: readonly T[], namesOf: (item: T) => readonly string[]): T[] {
+    const started = performance.now();
+    try {
+      const regex = compile(term);
+      const matches = (name: string): boolean => ((regex.lastIndex = 0), regex.test(name));
+      const work = (): T[] => items.filter((item) => namesOf(item).some(matches));
+      // The context is no sandbox. It is the one way to interrupt a running regular expression.
+      return CALL.runInNewContext({ work }, { timeout: Math.max(1, Math.ceil(this.leftMs)) }) as T[];
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') {
+        throw refusal(`The pattern ${term.text} is faulty (${messageOf(error)}). Correct it.`);
+      }
+      this.leftMs = 0;
+      return [];
+    } finally {
+      this.leftMs -= performance.now() - started;
+    }
+  }
+
+  check(term: Term): void {
+    if (this.leftMs > 0) return;
+    throw refusal(`Matching passed the limit of ${MAX_MATCH_MS / 1000} s at ${term.text}. Use fewer or simpler patterns.`);
+  }
+}
