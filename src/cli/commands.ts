@@ -18,6 +18,26 @@ function addServices(program: Command): void {
     .action(run(async () => (await import('./worker.js')).worker));
 }
 
+function addHosts(program: Command): void {
+  const hosts = program.command('hosts').description('look at the machines of the inventory');
+  const offline = (name: string, description: string): Command =>
+    hosts
+      .command(name)
+      .description(description)
+      .option(
+        '-i, --inventory <file>',
+        "a file or folder to read instead of the config's; may be repeated",
+        (file: string, files: string[] = []) => [...files, file],
+      );
+  offline('list [pattern]', 'list machines with their keys and names, and ambiguous rows').action(
+    run(async () => (await import('./inventory.js')).list),
+  );
+  offline('resolve <name...>', 'show which machine each name means').action(
+    run(async () => (await import('./inventory.js')).resolve),
+  );
+}
+
 export function addCommands(program: Command): void {
   addServices(program);
+  addHosts(program);
 }

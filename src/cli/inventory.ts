@@ -15,7 +15,10 @@ async function open(cli: Cli, { inventory }: Options): Promise<Inventory> {
   const config = await cli.config();
   const files = inventory?.map((file) => absolute(file)) ?? config.inventory;
   if (files.length === 0) {
-    throw new WavelockError('InvalidConfig', `There is no inventory. Give -i FILE, or set "inventory" in ${config.file}.`);
+    throw new WavelockError(
+      'InvalidConfig',
+      `There is no inventory. Give -i FILE, or set "inventory" in ${config.file}.`,
+    );
   }
   const { domains, aliases, dir } = config;
   return loadInventory({ files, domains, aliases, dir, sshConfig: config.ssh.config });

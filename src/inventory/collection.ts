@@ -27,7 +27,8 @@ export function readCollection(file: string): string[] {
   if (content.format === 'yaml' || (content.format === 'ini' && /^\s*\[[^:]*\]|^[^#\n]*=/m.test(content.text))) {
     throw fault({ file }, 'a collection must be a CSV export or a plain list. Name Ansible groups under "hosts".');
   }
-  const rows = content.format === 'sheet' ? readSheet(file, content.text, content.header) : readPlainList(file, content.text);
+  const rows =
+    content.format === 'sheet' ? readSheet(file, content.text, content.header) : readPlainList(file, content.text);
   if (rows.length === 0) throw fault({ file }, 'it lists no host. Export it again.');
   const names = rows.map((row) => {
     const [source = { file }] = row.sources;

@@ -39,7 +39,8 @@ function wayOfHost({ connection, names: [name = ''], addresses: [address], port 
     return { route, pinned: normal(route.host) !== normal(name) };
   }
   if (connection?.kind === 'local') return { route: { host: '', port: 0, via: 'local' }, pinned: true };
-  if (connection?.kind === 'practice') return { route: { host: connection.folder, port: 0, via: 'practice' }, pinned: true };
+  if (connection?.kind === 'practice')
+    return { route: { host: connection.folder, port: 0, via: 'practice' }, pinned: true };
   // Nothing is known of its route, so it equals no other.
   const route = { host: address ?? '', port: port ?? 0, via: `unusable ${name}` };
   return { route, pinned: address !== name };

@@ -16,7 +16,10 @@ export { readCollection } from './collection.js';
 
 function identify(entries: Entry[], options: InventoryOptions, domains: Domains, paths: Set<string>): Cluster[] {
   const router = new Router(options.sshConfig, paths);
-  const joiner = new Joiner(entries.map((entry) => factsOf(entry, domains, router)), domains);
+  const joiner = new Joiner(
+    entries.map((entry) => factsOf(entry, domains, router)),
+    domains,
+  );
   joiner.joinProven();
   joiner.joinNetbios();
   joiner.joinShort();
@@ -92,7 +95,9 @@ export function loadInventory(options: InventoryOptions): Inventory {
       const chosen = selectClusters(catalog, patterns, 'strict');
       const doubtful = chosen.filter(({ doubt }) => doubt !== undefined);
       if (doubtful.length === 0) return machinesIn(chosen);
-      throw refusal(`The selection holds ambiguous entries. Correct or exclude them.\n${some(doubtful.map(describe), '\n')}`);
+      throw refusal(
+        `The selection holds ambiguous entries. Correct or exclude them.\n${some(doubtful.map(describe), '\n')}`,
+      );
     },
     matching: (patterns) => new Set(keysWithRivals(selectClusters(catalog, patterns, 'covering'))),
   };

@@ -20,7 +20,14 @@ export interface Cluster {
 const MAX_NAMESAKES = 200;
 
 export const labelOf = ({ qualified, shorts, addresses, entry }: Facts): string =>
-  qualified.find(isFqdn) ?? qualified[0] ?? shorts[0] ?? entry.tags[0] ?? entry.serials[0] ?? entry.uuids[0] ?? addresses[0] ?? '';
+  qualified.find(isFqdn) ??
+  qualified[0] ??
+  shorts[0] ??
+  entry.tags[0] ??
+  entry.serials[0] ??
+  entry.uuids[0] ??
+  addresses[0] ??
+  '';
 
 export class Joiner {
   private readonly parents = new Map<Facts, Facts>();
@@ -35,7 +42,7 @@ export class Joiner {
   private root(facts: Facts): Facts {
     let root = facts;
     for (let up = this.parents.get(root); up; up = this.parents.get(root)) root = up;
-    for (let at = facts; at !== root; ) {
+    for (let at = facts; at !== root;) {
       const up = this.parents.get(at) ?? root;
       this.parents.set(at, root);
       at = up;
@@ -91,7 +98,9 @@ export class Joiner {
     const hasFqdn = ({ qualified }: Facts): boolean => qualified.some(isFqdn);
     if (this.all.every((facts) => facts.qualified.length === 0 || hasFqdn(facts))) return;
     const joins: Facts[][] = [];
-    for (const [name, list] of this.index(({ qualified }) => qualified.map((it) => (isFqdn(it) ? netbiosOf(it) : it)))) {
+    for (const [name, list] of this.index(({ qualified }) =>
+      qualified.map((it) => (isFqdn(it) ? netbiosOf(it) : it)),
+    )) {
       if (list.length === 1) continue;
       const machines = this.machinesOf(list);
       const holders = machines.filter((machine) => machine.some(hasFqdn));
@@ -130,7 +139,9 @@ export class Joiner {
   /** False if the seeker is none of the holders. */
   private attach(name: string, seeker: Facts[], holders: Facts[][], joins: Facts[][]): boolean {
     const meant = this.domains.expand(name);
-    const inDomains = holders.filter((holder) => holder.some(({ qualified }) => qualified.some((it) => meant.includes(it))));
+    const inDomains = holders.filter((holder) =>
+      holder.some(({ qualified }) => qualified.some((it) => meant.includes(it))),
+    );
     const possible = holders.filter((holder) => !apart(seeker, holder));
     const sameAddress = possible.filter((holder) => shareAddress(seeker, holder));
     // Two Ansible hosts, of which one has an address of its own, were listed apart on purpose.
@@ -146,7 +157,8 @@ export class Joiner {
       this.doubtBetween(seeker, name, [only, ...others]);
       return true;
     }
-    if (apart(seeker, only)) this.doubt(seeker, `${name} is listed with different addresses, ports or routes. Rename one.`);
+    if (apart(seeker, only))
+      this.doubt(seeker, `${name} is listed with different addresses, ports or routes. Rename one.`);
     joins.push([...seeker, ...only]);
     return true;
   }
@@ -212,7 +224,8 @@ function shareAddress(a: Facts[], b: Facts[]): boolean {
 
 function conflictIn(members: Facts[]): string | undefined {
   const [first] = members;
-  if (first && labelOf(first) === '') return 'The row has no name, asset tag, serial or address. Add one, or remove it.';
+  if (first && labelOf(first) === '')
+    return 'The row has no name, asset tag, serial or address. Add one, or remove it.';
   if (members.length === 1) return undefined;
   const serials = unique(members.flatMap(({ entry }) => entry.serials.slice(0, 1).map((it) => it.toUpperCase())));
   if (serials.length > 1) {
@@ -227,7 +240,9 @@ function conflictIn(members: Facts[]): string | undefined {
       byName.set(name, ways.set(way, facts));
     }
   }
-  const torn = [...byName].filter(([, ways]) => ways.size > MAX_NAMESAKES || apart([...ways.values()], [...ways.values()]));
+  const torn = [...byName].filter(
+    ([, ways]) => ways.size > MAX_NAMESAKES || apart([...ways.values()], [...ways.values()]),
+  );
   const [name] = torn.map(([it]) => it).sort();
   return name && `${name} is listed with different addresses, ports or routes. Rename one.`;
 }

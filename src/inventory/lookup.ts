@@ -22,7 +22,8 @@ export class Lookup {
         for (const name of [...qualified, ...shorts, ...ids]) append(this.names, name, cluster);
         if (qualified.length === 0) for (const name of shorts) append(this.bare, name, cluster);
         for (const address of addresses) append(this.addresses, address, cluster);
-        if (route?.port && !addresses.includes(route.host) && isAddress(route.host)) append(this.addresses, route.host, cluster);
+        if (route?.port && !addresses.includes(route.host) && isAddress(route.host))
+          append(this.addresses, route.host, cluster);
       }
     }
   }

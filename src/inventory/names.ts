@@ -28,7 +28,8 @@ export function netbiosOf(fqdn: string): string {
 
 /** Splits `host:22` and `[::1]:22`. A bare IPv6 address has no port. */
 export function splitPort(text: string): { host: string; port?: string } {
-  const [, host, port] = /^\[([^\]]*:[^\]]*:.*)\]:(\d+)$/.exec(text) ?? /^((?:[^:[\]]|\[[^\]]*\])+):(\d+)$/.exec(text) ?? [];
+  const [, host, port] =
+    /^\[([^\]]*:[^\]]*:.*)\]:(\d+)$/.exec(text) ?? /^((?:[^:[\]]|\[[^\]]*\])+):(\d+)$/.exec(text) ?? [];
   if (host !== undefined) return { host, port };
   return { host: text.startsWith('[') && isIPv6(text.slice(1, -1)) ? text.slice(1, -1) : text };
 }

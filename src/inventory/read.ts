@@ -13,7 +13,8 @@ import { append, unique } from './lists.js';
 import { readPlainList, readSheet } from './sheet/rows.js';
 
 /** What Ansible passes over in a folder, and notes on it. */
-const IGNORED = /^(group_vars|host_vars|vars_plugins|README|LICENSE)$|\.(pyc|pyo|swp|bak|rpm|md|txt|rst|orig|cfg|retry)$/;
+const IGNORED =
+  /^(group_vars|host_vars|vars_plugins|README|LICENSE)$|\.(pyc|pyo|swp|bak|rpm|md|txt|rst|orig|cfg|retry)$/;
 
 export interface Reading {
   entries: Entry[];

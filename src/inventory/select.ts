@@ -40,7 +40,9 @@ class Selection {
   /** As in Ansible: unions first, then `&`, then `!`, and `all` if there is no union. */
   combine(unions: Cluster[][], terms: Term[]): Cluster[] {
     const added = [...unions, ...terms.filter((it) => it.operator === '').map((it) => this.evaluate(it))];
-    const chosen = new Set(added.length > 0 ? added.flat() : this.evaluate({ operator: '', kind: 'name', text: 'all' }));
+    const chosen = new Set(
+      added.length > 0 ? added.flat() : this.evaluate({ operator: '', kind: 'name', text: 'all' }),
+    );
     for (const term of terms) {
       if (term.operator === '!') for (const cluster of this.evaluate(term)) chosen.delete(cluster);
       if (term.operator !== '&') continue;

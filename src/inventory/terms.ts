@@ -36,7 +36,9 @@ function readTerm(written: string): Term {
   if (text.startsWith('~') && text.length > 1) return { operator, kind: 'regex', text };
   const name = text.replace(/^=/, '');
   if (name === '' || hasShellSyntax(name)) {
-    throw refusal(`${JSON.stringify(written)} is no host name or pattern: it is empty, holds shell syntax or starts with a dash.`);
+    throw refusal(
+      `${JSON.stringify(written)} is no host name or pattern: it is empty, holds shell syntax or starts with a dash.`,
+    );
   }
   if (text.startsWith('=')) return { operator, kind: 'literal', text: name };
   const [, base = text, index, from, to] = /^(.+)\[(?:(-?\d+)|(\d+)[:-](\d*|-1))\]$/.exec(text) ?? [];
@@ -46,13 +48,15 @@ function readTerm(written: string): Term {
     operator,
     kind: /[*?[]/.test(base) && !/^\[.*:.*:.*\](:\d+)?$/.test(base) ? 'wildcard' : 'name',
     text: base,
-    slice: first === undefined ? undefined : [Number(first), last === '' || last === '-1' ? undefined : Number(last) + 1],
+    slice:
+      first === undefined ? undefined : [Number(first), last === '' || last === '-1' ? undefined : Number(last) + 1],
   };
 }
 
 /** `isName` lets a name that holds a separator, such as `10.0.0.1:2201` or a serial with spaces, stay whole. */
 export function readTerms(pattern: string, isName: (text: string) => boolean): Term[] {
-  if (pattern.length > MAX_PATTERN_LENGTH) throw refusal(`A host pattern may have ${MAX_PATTERN_LENGTH} characters at most.`);
+  if (pattern.length > MAX_PATTERN_LENGTH)
+    throw refusal(`A host pattern may have ${MAX_PATTERN_LENGTH} characters at most.`);
   const whole = pattern.trim();
   if (/^[!&]?=|^[\w.-]*$/.test(whole)) return [readTerm(whole)];
   const terms = splitOutside(whole, /,/).flatMap((part) => {
@@ -67,7 +71,10 @@ function compile({ kind, text }: Term): RegExp {
     // Python's spellings, and its `match`, which is anchored at the start only.
     const [, ignoreCase, source = ''] = /^~(\(\?i\))?(.*)$/s.exec(text) ?? [];
     const python: Record<string, string> = { '\\A': '^', '\\Z': '$', '(?P<': '(?<' };
-    return new RegExp(source.replace(/\\.|\(\?P</g, (it) => python[it] ?? it), ignoreCase ? 'iy' : 'y');
+    return new RegExp(
+      source.replace(/\\.|\(\?P</g, (it) => python[it] ?? it),
+      ignoreCase ? 'iy' : 'y',
+    );
   }
   const source = text.replace(/\[(!?)([^\]]+)\]|\*+|[^\w]/g, (token, not?: string, set?: string) => {
     if (set !== undefined) return `[${not ? '^' : ''}${set.replace(/[\\^]/g, '\\$&')}]`;
@@ -103,6 +110,8 @@ export class Matcher {
 
   check(term: Term): void {
     if (this.leftMs > 0) return;
-    throw refusal(`Matching passed the limit of ${MAX_MATCH_MS / 1000} s at ${term.text}. Use fewer or simpler patterns.`);
+    throw refusal(
+      `Matching passed the limit of ${MAX_MATCH_MS / 1000} s at ${term.text}. Use fewer or simpler patterns.`,
+    );
   }
 }

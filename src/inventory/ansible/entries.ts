@@ -51,7 +51,18 @@ export function entriesOf(model: Model, project: string, paths: Set<string>): Ma
     if (sealed) all.ansible_host ??= { unreadable: `may be in ${sealed}, which is encrypted` };
     const { address, port, connection } = reachOf(host.name, all, { inventory: origin.dir, project });
     const addresses = address === undefined ? [] : [address];
-    return { sources, names: [host.name], domains: [], addresses, port, tags: [], serials: [], uuids: [], groups, connection };
+    return {
+      sources,
+      names: [host.name],
+      domains: [],
+      addresses,
+      port,
+      tags: [],
+      serials: [],
+      uuids: [],
+      groups,
+      connection,
+    };
   };
 
   return new Map([...model.hosts.values()].map((host) => [host, host.listings.map((it) => entryOf(host, it))]));

@@ -45,7 +45,8 @@ export class VarFiles {
       return parts.reduce((a, b) => ({ vars: { ...a.vars, ...b.vars }, sealed: a.sealed ?? b.sealed }), NONE);
     }
     const text = readText(path, MAX_YAML_MEGABYTES);
-    if (text.startsWith('$ANSIBLE_VAULT;')) return /vault|secret/i.test(basename(path)) ? NONE : { vars: {}, sealed: path };
+    if (text.startsWith('$ANSIBLE_VAULT;'))
+      return /vault|secret/i.test(basename(path)) ? NONE : { vars: {}, sealed: path };
     // Most such files are about applications, and parsing thousands of them would take seconds.
     return /ansible_|wavelock_/.test(text) ? { vars: readYamlVars(path, text) } : NONE;
   }

@@ -113,7 +113,8 @@ export function reachOf(name: string, vars: Vars, folders: Folders): Reach {
   const stated = read.text('ansible_ssh_host', 'ansible_host');
   const address = stated?.replace(/^\[(.*)\]$/, '$1') ?? (read.why === undefined ? name : undefined);
   const portText = read.text('ansible_ssh_port', 'ansible_port');
-  const port = portText === undefined ? undefined : (parsePort(portText) ?? read.refuse('its port must be 1 to 65535.'));
+  const port =
+    portText === undefined ? undefined : (parsePort(portText) ?? read.refuse('its port must be 1 to 65535.'));
   const addressFault = read.why;
 
   read.why = undefined;

@@ -73,7 +73,10 @@ export function readSheet(file: string, text: string, header: Header): Entry[] {
     const source = { file, row: entries.length + 1 };
     checkRowCount(source.row, source);
     if (cells.slice(header.titles.length).some((cell) => cell.trim() !== '')) {
-      throw fault(source, `it has more cells than the header. Put quotes around a cell that holds "${header.separator}".`);
+      throw fault(
+        source,
+        `it has more cells than the header. Put quotes around a cell that holds "${header.separator}".`,
+      );
     }
     const entry = blank(source);
     for (const { field, index } of used) {
@@ -94,7 +97,8 @@ export function readPlainList(file: string, text: string): Entry[] {
     const source = { file, line: index + 1 };
     checkRowCount(entries.length + 1, source);
     if (/[\s,;|]/.test(name)) {
-      const remedy = 'Put one name on each line, or add a header with a column such as Hostname, FQDN, IP or Asset Tag.';
+      const remedy =
+        'Put one name on each line, or add a header with a column such as Hostname, FQDN, IP or Asset Tag.';
       throw fault(source, `this is not a single name, and no header was found. ${remedy}`);
     }
     const entry = blank(source);

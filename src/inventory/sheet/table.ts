@@ -56,6 +56,9 @@ export function readRows(file: string, text: string, header: Header, onRow: (cel
     });
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
-    throw fault({ file, line: Number(error.lines) }, 'a quoted cell is not closed. Close it, or export the file again.');
+    throw fault(
+      { file, line: Number(error.lines) },
+      'a quoted cell is not closed. Close it, or export the file again.',
+    );
   }
 }

@@ -38,11 +38,20 @@ function wildcard(pattern: string): RegExp {
 
 function condition(subject: string, negated: boolean, patterns: string[]): Condition {
   if (!patterns.some((it) => /[*?!]/.test(it))) {
-    return { subject, negated, matches: (text) => patterns.includes(text), only: subject === 'name' ? patterns : undefined };
+    return {
+      subject,
+      negated,
+      matches: (text) => patterns.includes(text),
+      only: subject === 'name' ? patterns : undefined,
+    };
   }
   const wanted = patterns.filter((it) => !it.startsWith('!')).map(wildcard);
   const barred = patterns.filter((it) => it.startsWith('!')).map((it) => wildcard(it.slice(1)));
-  return { subject, negated, matches: (text) => wanted.some((it) => it.test(text)) && !barred.some((it) => it.test(text)) };
+  return {
+    subject,
+    negated,
+    matches: (text) => wanted.some((it) => it.test(text)) && !barred.some((it) => it.test(text)),
+  };
 }
 
 function criteria(words: string[]): Condition[] {
@@ -50,7 +59,9 @@ function criteria(words: string[]): Condition[] {
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     const subject = word.toLowerCase().replace(/^!/, '');
     const list = ['all', 'final', 'canonical'].includes(subject) ? '' : (words.shift() ?? '');
-    found.push(condition(subject, word.startsWith('!'), (subject.endsWith('host') ? list.toLowerCase() : list).split(',')));
+    found.push(
+      condition(subject, word.startsWith('!'), (subject.endsWith('host') ? list.toLowerCase() : list).split(',')),
+    );
   }
   return found;
 }
