@@ -1,7 +1,7 @@
 // An entry in normal form, with the place that it leads to.
 import type { Entry } from './entry.js';
 import { unique } from './lists.js';
-import { type Domains, isAddress, isFqdn, isSafeHost, normal, shortOf } from './names.js';
+import { type Domains, isAddress, isFqdn, isSafeHost, normal, shortOf, spellingsOfFirst } from './names.js';
 import type { Route, Router } from './ssh/routes.js';
 
 export interface Facts {
@@ -10,6 +10,8 @@ export interface Facts {
   qualified: string[];
   /** Its names that are not addresses, without their domains. */
   shorts: string[];
+  /** Asset tags, and names in other columns. A bare name may mean them, but they join nothing themselves. */
+  labels: string[];
   addresses: string[];
   /** Missing where the entry does not settle how the machine is reached. */
   route?: Route;
@@ -20,6 +22,16 @@ export interface Facts {
 }
 
 export const routeId = ({ host, port, via }: Route): string => `${host} ${port} ${via}`;
+
+export const labelOf = ({ qualified, shorts, addresses, entry }: Facts): string =>
+  qualified.find(isFqdn) ??
+  qualified[0] ??
+  shorts[0] ??
+  entry.tags[0] ??
+  entry.serials[0] ??
+  entry.uuids[0] ??
+  addresses[0] ??
+  '';
 
 function qualify(names: string[], entry: Entry, domains: Domains): string[] {
   const stated = names.filter((name) => isFqdn(name) || name.includes('\\'));
@@ -41,9 +53,7 @@ function wayOfHost({ connection, names: [name = ''], addresses: [address], port 
   if (connection?.kind === 'local') return { route: { host: '', port: 0, via: 'local' }, pinned: true };
   if (connection?.kind === 'practice')
     return { route: { host: connection.folder, port: 0, via: 'practice' }, pinned: true };
-  // Nothing is known of its route, so it equals no other.
-  const route = { host: address ?? '', port: port ?? 0, via: `unusable ${name}` };
-  return { route, pinned: address !== name };
+  return { route: { host: address ?? '', port: port ?? 22, via: 'unusable' }, pinned: address !== name };
 }
 
 function wayOfRow({ port, user }: Entry, names: string[], addresses: string[], router: Router): Way {
@@ -51,34 +61,29 @@ function wayOfRow({ port, user }: Entry, names: string[], addresses: string[], r
     const route = router.route({ destination, port, user, args: [] });
     return { destination, route, pinned: port !== undefined || route.host !== destination };
   };
-  const byName = names.filter(isSafeHost).map(to);
-  const configured = byName.find((way) => way.route?.host !== way.destination);
-  if (configured) return configured;
   const address = addresses.find(isSafeHost);
-  if (address !== undefined && (port !== undefined || names.length === 0)) return to(address);
-  return byName.find((way) => isFqdn(way.destination ?? '') || port !== undefined) ?? { pinned: false };
+  const byAddress = address === undefined ? undefined : to(address);
+  if (byAddress && (port !== undefined || names.length === 0)) return byAddress;
+  const byName = names.filter(isSafeHost).map(to);
+  return (
+    byName.find(({ route, destination }) => route?.host !== destination) ??
+    byName.find(({ destination = '' }) => isFqdn(destination) || port !== undefined) ??
+    // The ssh config has a bastion for this name, which the address would miss.
+    byName.find(({ route }) => route?.via && route.via !== byAddress?.route?.via) ?? { pinned: false }
+  );
 }
 
 export function factsOf(entry: Entry, domains: Domains, router: Router): Facts {
   const written = entry.names.map((name) => domains.read(name));
-  const names = written.filter((name) => !isAddress(name));
+  const all = written.filter((name) => !isAddress(name));
+  const names = spellingsOfFirst(all);
   const qualified = qualify(names, entry, domains);
   const shorts = unique(names.map(shortOf));
+  const labels = [...entry.tags.map(normal), ...all.filter((name) => !names.includes(name))];
   const addresses = unique([...written.filter(isAddress), ...entry.addresses.map(normal)]);
-  const way = entry.connection
+  const { route, pinned, destination } = entry.connection
     ? wayOfHost(entry, router)
     : wayOfRow(entry, [...qualified.filter(isFqdn), ...shorts], addresses, router);
-  return { entry, qualified, shorts, addresses, ...way };
-}
-
-/** Whether two entries of the same name are told to lead to different places. */
-export function leadApart(a: Facts, b: Facts): boolean {
-  if (!a.route || !b.route) return false;
-  const hostsDiffer = a.pinned && b.pinned && a.route.host !== b.route.host;
-  if (a.entry.connection && b.entry.connection) {
-    return hostsDiffer || a.route.port !== b.route.port || a.route.via !== b.route.via;
-  }
-  const portsDiffer = a.entry.port !== undefined && b.entry.port !== undefined && a.entry.port !== b.entry.port;
-  // An export has a row for each adapter, so under an FQDN another address proves nothing.
-  return portsDiffer || (hostsDiffer && a.qualified.length + b.qualified.length === 0);
+  if (route && domains.single) route.host = domains.shorten(route.host);
+  return { entry, qualified, shorts, labels, addresses, route, pinned, destination };
 }

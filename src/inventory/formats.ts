@@ -3,19 +3,16 @@ import { extname } from 'node:path';
 import { readText } from '../files/text.js';
 import { fault } from './entry.js';
 import { MAX_FILE_MEGABYTES } from './limits.js';
-import { findHeader, type Header } from './sheet/table.js';
+import { findHeader, type Header, isVague } from './sheet/table.js';
 
 export type Content = { text: string } & ({ format: 'ini' | 'yaml' | 'list' } | { format: 'sheet'; header: Header });
 
-/** As the first line of a list, these are as likely to be a host as a title. */
-const HOST_OR_TITLE = /^(host|server|computer|device|machine|node|vm|asset|ip|serial)s?0?$/;
-
-function isHeader(header: Header, text: string, isCsv: boolean): boolean {
-  if (header.titles.length > 1) return true;
-  const above = text.split('\n', header.lines - 1);
-  if (above.some((line) => /^\s*[\w.-]*[\d.][\w.-]*\s*$/.test(line))) return false;
-  const [title = ''] = header.titles;
-  return !title.startsWith('#') && !title.endsWith('0') ? isCsv || !HOST_OR_TITLE.test(title) : /name0$/i.test(title);
+/** A single word may be a host of a plain list, and taking it for a title would drop it and the lines above it. */
+function isHeader({ titles, lines }: Header, text: string, isCsv: boolean): boolean {
+  if (titles.length > 1) return true;
+  const [title = ''] = titles;
+  if (title.startsWith('#') || text.split('\n', lines - 1).some((line) => /^\s*[\w.-]+\s*$/.test(line))) return false;
+  return !isVague(title) || (!title.endsWith('0') && (isCsv || title !== title.toLowerCase()));
 }
 
 export function readContent(file: string): Content {

@@ -4,7 +4,7 @@ import { factsOf } from './facts.js';
 import { type Cluster, Joiner } from './join.js';
 import { compare, some, unique } from './lists.js';
 import { Lookup } from './lookup.js';
-import { machinesOf, sourcesOf } from './machines.js';
+import { formerKeys, machinesOf, sourcesOf } from './machines.js';
 import { Domains, shortOf } from './names.js';
 import { readFiles } from './read.js';
 import { type Catalog, selectClusters } from './select.js';
@@ -20,9 +20,7 @@ function identify(entries: Entry[], options: InventoryOptions, domains: Domains,
     entries.map((entry) => factsOf(entry, domains, router)),
     domains,
   );
-  joiner.joinProven();
-  joiner.joinNetbios();
-  joiner.joinShort();
+
   if (options.aliases && Object.keys(options.aliases).length > 0) {
     const before = new Lookup(joiner.clusters(), domains);
     joiner.joinAliases(options.aliases, (name) => before.find(name));
@@ -37,9 +35,9 @@ export function loadInventory(options: InventoryOptions): Inventory {
   const domains = new Domains(options.domains ?? []);
   const reading = readFiles(options.files, options.dir ?? process.cwd(), paths);
   const clusters = identify(reading.entries, options, domains, paths);
-  const machines = machinesOf(clusters, domains);
+
   const lookup = new Lookup(clusters, domains);
-  lookup.addAliases(clusters);
+  const machines = machinesOf(clusters, domains, lookup);
 
   const byKey = new Map([...machines].map(([cluster, { key }]) => [key, cluster]));
   const byEntry = new Map<Entry, Cluster>();
@@ -52,8 +50,8 @@ export function loadInventory(options: InventoryOptions): Inventory {
   };
 
   const find = (name: string): Cluster[] => {
-    const found = lookup.find(name);
-    return found.length > 0 ? found : [byKey.get(name) ?? []].flat();
+    const keyed = byKey.get(name);
+    return keyed ? [keyed] : lookup.find(name);
   };
 
   const resolve = (name: string): Resolution => {
@@ -88,7 +86,7 @@ export function loadInventory(options: InventoryOptions): Inventory {
     resolve,
     get(key) {
       const keyed = byKey.get(key);
-      const found = keyed ? [keyed] : lookup.find(key);
+      const found = keyed ? [keyed] : lookup.find(key).filter((it) => formerKeys(it, domains).includes(key));
       return found.length === 1 ? machinesIn(found)[0] : undefined;
     },
     select(patterns) {

@@ -1,9 +1,10 @@
 // Decides which entries are one machine. Each step judges the state that the step before left, and only then joins,
 // so the order of files and rows cannot matter.
-import { WavelockError } from '../model/errors.js';
-import { type Facts, leadApart, routeId } from './facts.js';
+import { apart, conflictIn, MAX_NAMESAKES, shareAddress, torn } from './conflicts.js';
+import { type Facts, labelOf, routeId } from './facts.js';
 import { append, some, unique } from './lists.js';
 import { type Domains, isFqdn, netbiosOf, normal } from './names.js';
+import { Partition } from './partition.js';
 
 /** Entries that are one machine, or that cannot be told apart. */
 export interface Cluster {
@@ -16,61 +17,43 @@ export interface Cluster {
   rivals: Facts[];
 }
 
-/** Comparing every pair of so many namesakes would take too long, and they are surely not one machine. */
-const MAX_NAMESAKES = 200;
+const hasFqdn = ({ qualified }: Facts): boolean => qualified.some(isFqdn);
 
-export const labelOf = ({ qualified, shorts, addresses, entry }: Facts): string =>
-  qualified.find(isFqdn) ??
-  qualified[0] ??
-  shorts[0] ??
-  entry.tags[0] ??
-  entry.serials[0] ??
-  entry.uuids[0] ??
-  addresses[0] ??
-  '';
+function routeProof({ route, entry, shorts, addresses }: Facts): string[] {
+  // Without a route, only entries that say the very same are known to lead to the same place.
+  if (route && entry.connection?.kind !== 'unusable') return [routeId(route)];
+  const said = [entry.names[0]?.toLowerCase(), ...entry.domains, ...addresses, route && routeId(route)];
+  return shorts.length > 0 || route ? [`same ${said.join()}`] : [];
+}
 
 export class Joiner {
-  private readonly parents = new Map<Facts, Facts>();
-  private readonly doubts = new Map<Facts, { why: string; rivals: Facts[] }>();
+  private readonly sets = new Partition<Facts>();
+  private readonly doubts = new Map<Facts, { why: string; rivals: Facts[] }[]>();
   private readonly aliases = new Map<Facts, string[]>();
+  private planned: Facts[][] = [];
 
   constructor(
     private readonly all: readonly Facts[],
     private readonly domains: Domains,
-  ) {}
-
-  private root(facts: Facts): Facts {
-    let root = facts;
-    for (let up = this.parents.get(root); up; up = this.parents.get(root)) root = up;
-    for (let at = facts; at !== root;) {
-      const up = this.parents.get(at) ?? root;
-      this.parents.set(at, root);
-      at = up;
-    }
-    return root;
-  }
-
-  private join([first, ...others]: readonly Facts[]): void {
-    for (const other of others) {
-      const [a, b] = [this.root(first ?? other), this.root(other)];
-      if (a !== b) this.parents.set(b, a);
+  ) {
+    for (const step of ['joinProven', 'joinWorker', 'joinNamedAddresses', 'joinNetbios', 'joinShort'] as const) {
+      this[step]();
+      for (const list of this.planned) this.sets.join(list);
+      this.planned = [];
     }
   }
 
-  private index(keysOf: (facts: Facts) => string[]): Map<string, Facts[]> {
+  /** The keys that several entries have. */
+  private shared(keysOf: (facts: Facts) => string[]): [string, Facts[]][] {
     const index = new Map<string, Facts[]>();
     for (const facts of this.all) for (const key of keysOf(facts)) append(index, key, facts);
-    return index;
-  }
-
-  private machinesOf(list: readonly Facts[]): Facts[][] {
-    const byRoot = new Map<Facts, Facts[]>();
-    for (const facts of list) append(byRoot, this.root(facts), facts);
-    return [...byRoot.values()];
+    const found: [string, Facts[]][] = [];
+    for (const pair of index) if (pair[1].length > 1) found.push(pair);
+    return found;
   }
 
   private doubt(list: readonly Facts[], why: string, rivals: Facts[] = []): void {
-    for (const facts of list) this.doubts.set(facts, { why, rivals });
+    for (const facts of list) append(this.doubts, facts, { why, rivals });
   }
 
   private doubtBetween(list: Facts[], name: string, machines: Facts[][]): void {
@@ -79,93 +62,99 @@ export class Joiner {
   }
 
   /** One FQDN, serial, asset tag, UUID or route is one machine. */
-  joinProven(): void {
+  private joinProven(): void {
     const proofs = [
       ({ qualified }: Facts) => qualified.filter(isFqdn),
       ({ entry }: Facts) => entry.serials.map(normal),
       ({ entry }: Facts) => entry.tags.map(normal),
       ({ entry }: Facts) => entry.uuids.map((uuid) => normal(uuid).replace(/[{}-]/g, '')),
-      ({ route }: Facts) => (route ? [routeId(route)] : []),
-      // The route may follow a name in the ssh config, and still the stated address and port are one machine.
-      ({ entry: { connection, port }, addresses }: Facts) =>
-        connection || port === undefined ? [] : addresses.slice(0, 1).map((address) => `${address} ${port}`),
+      routeProof,
     ];
-    for (const proof of proofs) for (const sharing of this.index(proof).values()) this.join(sharing);
+    for (const proof of proofs) for (const [, list] of this.shared(proof)) this.sets.join(list);
+  }
+
+  /** Local hosts that state one address give the worker's. With several, they are devices managed through an API. */
+  private joinWorker(): void {
+    const local = this.all.filter(({ entry }) => entry.connection?.kind === 'local');
+    const stated = local.filter(({ entry }) => entry.addresses[0] !== entry.names[0]);
+    const [id, ...others] = unique(
+      stated.map(({ addresses: [host = ''], entry }) => routeId({ host, port: entry.port ?? 22, via: '' })),
+    );
+    if (id === undefined || others.length > 0) return;
+    this.planned.push([...local, ...this.all.filter(({ route }) => route && routeId(route) === id)]);
+  }
+
+  /** A row says nothing of bastions, so it joins the only Ansible host whose address is the row's FQDN. */
+  private joinNamedAddresses(): void {
+    const fqdnsOf = ({ entry, route, addresses, qualified, pinned }: Facts): string[] => {
+      if (!entry.connection) return pinned ? [] : qualified.filter(isFqdn);
+      return entry.connection.kind === 'ssh' && route?.port === 22 ? addresses.filter(isFqdn) : [];
+    };
+    for (const [, list] of this.shared(fqdnsOf)) {
+      if (this.sets.split(list.filter(({ entry }) => entry.connection)).length === 1) this.planned.push(list);
+    }
   }
 
   /** `corp\srv01` is the machine that has that name, or the name `srv01.corp.…`. */
-  joinNetbios(): void {
-    const hasFqdn = ({ qualified }: Facts): boolean => qualified.some(isFqdn);
+  private joinNetbios(): void {
     if (this.all.every((facts) => facts.qualified.length === 0 || hasFqdn(facts))) return;
-    const joins: Facts[][] = [];
-    for (const [name, list] of this.index(({ qualified }) =>
-      qualified.map((it) => (isFqdn(it) ? netbiosOf(it) : it)),
-    )) {
-      if (list.length === 1) continue;
-      const machines = this.machinesOf(list);
+    const namesOf = ({ qualified }: Facts): string[] => qualified.map((it) => (isFqdn(it) ? netbiosOf(it) : it));
+    for (const [name, list] of this.shared(namesOf)) {
+      const machines = this.sets.split(list);
       const holders = machines.filter((machine) => machine.some(hasFqdn));
       const seekers = machines.filter((machine) => !machine.some(hasFqdn)).flat();
       if (holders.length > 1) this.doubtBetween(seekers, name, holders);
-      else joins.push(list);
+      else this.planned.push(list);
     }
-    for (const list of joins) this.join(list);
   }
 
   /** A name without a domain joins the only machine that has it. */
-  joinShort(): void {
-    const joins: Facts[][] = [];
-    for (const [name, list] of this.index(({ shorts, entry }) => [...shorts, ...entry.tags.map(normal)])) {
-      if (list.length === 1) continue;
-      const isBare = (facts: Facts): boolean => facts.qualified.length === 0 && facts.shorts.includes(name);
-      const machines = this.machinesOf(list);
+  private joinShort(): void {
+    for (const [name, list] of this.shared(({ shorts, labels }) => [...shorts, ...labels])) {
+      const isBare = (facts: Facts): boolean => facts.qualified.length === 0 && facts.shorts[0] === name;
+      const machines = this.sets.split(list);
       const seekers = machines.filter((machine) => machine.every(isBare));
       if (machines.length === 1 || seekers.length === 0) continue;
-      if (machines.length > MAX_NAMESAKES) {
-        this.doubt(seekers.flat(), `${machines.length} entries are called ${name}. Give each its own name.`);
+      if (seekers.length > MAX_NAMESAKES) {
+        this.doubt(seekers.flat(), `${seekers.length} different entries are called ${name}. Give each its own name.`);
         continue;
       }
       const holders = machines.filter((machine) => !machine.every(isBare));
-      const alone = seekers.filter((seeker) => !this.attach(name, seeker, holders, joins));
-      this.joinNamesakes(name, alone, joins);
-      // Two that lead apart must not meet through a third that fits both.
-      const attached = seekers.filter((seeker) => !alone.includes(seeker));
-      if (attached.some((a) => attached.some((b) => apart(a, b)))) {
-        this.doubt(attached.flat(), `${name} is listed with different addresses, ports or routes. Rename one.`);
+      const alone: Facts[][] = [];
+      const joining = new Map<Facts[], Facts[][]>();
+      for (const seeker of seekers) {
+        const [only, ...others] = this.candidates(name, seeker, holders);
+        if (!only || (others.length > 0 && seeker.some(({ pinned }) => pinned))) alone.push(seeker);
+        else if (others.length > 0) this.doubtBetween(seeker, name, [only, ...others]);
+        else append(joining, only, seeker);
       }
+      for (const [holder, joiners] of joining) {
+        const parts = [holder, ...joiners];
+        if (parts.some((a) => joiners.some((b) => a !== b && apart(a, b)))) this.doubt(holder, torn(name));
+        this.planned.push(parts.flat());
+      }
+      this.joinNamesakes(name, alone);
     }
-    for (const list of joins) this.join(list);
   }
 
-  /** False if the seeker is none of the holders. */
-  private attach(name: string, seeker: Facts[], holders: Facts[][], joins: Facts[][]): boolean {
+  /** Which of the machines that have a short name its bare use may mean, by the best evidence that there is. */
+  private candidates(name: string, seeker: Facts[], holders: Facts[][]): Facts[][] {
     const meant = this.domains.expand(name);
-    const inDomains = holders.filter((holder) =>
-      holder.some(({ qualified }) => qualified.some((it) => meant.includes(it))),
-    );
+    const inDomains = holders.filter((it) => it.some(({ qualified }) => qualified.some((q) => meant.includes(q))));
+    if (inDomains.length > 0) return inDomains;
     const possible = holders.filter((holder) => !apart(seeker, holder));
     const sameAddress = possible.filter((holder) => shareAddress(seeker, holder));
+    if (sameAddress.length > 0) return sameAddress;
+    // The config has said which domains a short name is in.
+    if (this.domains.listed) return possible.filter((holder) => holder.some(({ labels }) => labels.includes(name)));
     // Two Ansible hosts, of which one has an address of its own, were listed apart on purpose.
-    const likely = possible.filter((holder) =>
-      this.domains.listed
-        ? holder.some(({ entry }) => entry.tags.map(normal).includes(name))
-        : !seeker.some((a) => holder.some((b) => a.entry.connection && b.entry.connection && (a.pinned || b.pinned))),
-    );
-    const [only, ...others] = [inDomains, sameAddress, likely].find((found) => found.length > 0) ?? [];
-    if (!only) return false;
-    if (others.length > 0) {
-      if (seeker.some(({ pinned }) => pinned)) return false;
-      this.doubtBetween(seeker, name, [only, ...others]);
-      return true;
-    }
-    if (apart(seeker, only))
-      this.doubt(seeker, `${name} is listed with different addresses, ports or routes. Rename one.`);
-    joins.push([...seeker, ...only]);
-    return true;
+    const hosts = seeker.filter(({ entry }) => entry.connection);
+    return possible.filter((it) => !hosts.some((a) => it.some((b) => b.entry.connection && (a.pinned || b.pinned))));
   }
 
-  /** Entries that share a short name, which no machine with a domain has. */
-  private joinNamesakes(name: string, seekers: Facts[][], joins: Facts[][]): void {
-    const distinct = seekers.filter((a) => seekers.some((b) => apart(a, b)));
+  /** Entries that share a short name, and are none of the machines that have it with a domain. */
+  private joinNamesakes(name: string, seekers: Facts[][]): void {
+    const distinct = seekers.filter((a) => seekers.some((b) => a !== b && apart(a, b)));
     const others = seekers.filter((seeker) => !distinct.includes(seeker));
     if (distinct.length > 0) {
       const why = `${name} could be any of ${distinct.length} machines with that name. Rename them.`;
@@ -176,73 +165,35 @@ export class Joiner {
       const why = `${name} is listed with different addresses, and nothing shows that they are one machine.`;
       this.doubt(stated.flat(), `${why} Add its FQDN or serial number, or rename one.`);
     }
-    joins.push(others.flat());
+    this.planned.push(others.flat());
   }
 
   /** `find` gives the clusters that a name means before any alias is applied. */
   joinAliases(aliases: Readonly<Record<string, readonly string[]>>, find: (name: string) => Cluster[]): void {
-    const owners = new Map<string, string>();
-    for (const [first, others] of Object.entries(aliases)) {
-      const names = [first, ...others];
-      const members = names.flatMap((name) => {
-        const found = find(name);
-        const owner = owners.get(normal(name)) ?? first;
-        owners.set(normal(name), first);
-        // A slip in a long table of asset IDs would otherwise merge two machines.
-        const shared = owner !== first && !Object.hasOwn(aliases, name) && `is given to both ${owner} and ${first}`;
-        const cause = found.length > 1 ? 'fits several machines; write a full name' : shared;
-        if (cause) throw new WavelockError('InvalidConfig', `aliases: ${name} ${cause}. Correct the config.`);
-        return found.flatMap((cluster) => cluster.members);
-      });
-      // The alias of a machine that has left the inventory names nothing, and selecting it says so.
-      const [member] = members;
-      if (!member) continue;
-      this.join(members);
-      for (const name of names) append(this.aliases, member, name);
+    const owners = new Map<string, string[]>();
+    for (const [owner, names] of Object.entries(aliases)) for (const name of names) append(owners, normal(name), owner);
+    // A slip in a long table of asset IDs must make that ID ambiguous, and not merge two machines.
+    const isOwn = (name: string): boolean => owners.get(normal(name))?.length === 1;
+    for (const [owner, names] of Object.entries(aliases)) {
+      const found = [owner, ...names.filter(isOwn)].map(find);
+      const certain = found.filter((clusters) => clusters.length === 1).flat();
+      this.sets.join(certain.flatMap(({ members }) => members));
+      for (const { members } of certain.length > 0 ? certain : found.flat()) {
+        for (const facts of members.slice(0, 1))
+          for (const name of [owner, ...names]) append(this.aliases, facts, name);
+      }
     }
   }
 
   clusters(): Cluster[] {
-    return this.machinesOf(this.all).map((members) => {
+    return this.sets.split(this.all).map((members) => {
       const doubts = members.flatMap((facts) => this.doubts.get(facts) ?? []);
       return {
         members,
-        aliases: members.flatMap((facts) => this.aliases.get(facts) ?? []),
+        aliases: members.flatMap((facts) => this.aliases.get(facts) ?? []).sort(),
         doubt: conflictIn(members) ?? doubts.map(({ why }) => why).sort()[0],
-        rivals: doubts.flatMap(({ rivals }) => rivals),
+        rivals: unique(doubts.map(({ rivals }) => rivals)).flat(),
       };
     });
   }
-}
-
-const apart = (a: Facts[], b: Facts[]): boolean => a !== b && a.some((x) => b.some((y) => leadApart(x, y)));
-
-function shareAddress(a: Facts[], b: Facts[]): boolean {
-  const addresses = new Set(a.flatMap((facts) => facts.addresses));
-  return b.some((facts) => facts.addresses.some((address) => addresses.has(address)));
-}
-
-function conflictIn(members: Facts[]): string | undefined {
-  const [first] = members;
-  if (first && labelOf(first) === '')
-    return 'The row has no name, asset tag, serial or address. Add one, or remove it.';
-  if (members.length === 1) return undefined;
-  const serials = unique(members.flatMap(({ entry }) => entry.serials.slice(0, 1).map((it) => it.toUpperCase())));
-  if (serials.length > 1) {
-    const names = some(unique(members.map(labelOf)).sort());
-    return `The entries for ${names} would join different serial numbers (${some(serials.sort())}). Correct the wrong one.`;
-  }
-  const byName = new Map<string, Map<string, Facts>>();
-  for (const facts of members) {
-    for (const name of facts.route ? facts.qualified : []) {
-      const ways = byName.get(name) ?? new Map<string, Facts>();
-      const way = `${facts.pinned} ${Boolean(facts.entry.connection)} ${facts.entry.port} ${facts.route && routeId(facts.route)}`;
-      byName.set(name, ways.set(way, facts));
-    }
-  }
-  const torn = [...byName].filter(
-    ([, ways]) => ways.size > MAX_NAMESAKES || apart([...ways.values()], [...ways.values()]),
-  );
-  const [name] = torn.map(([it]) => it).sort();
-  return name && `${name} is listed with different addresses, ports or routes. Rename one.`;
 }

@@ -11,25 +11,21 @@ export class Lookup {
   private readonly bare = new Map<string, Cluster[]>();
   private readonly addresses = new Map<string, Cluster[]>();
 
+  private readonly roughNames = new Map<string, Cluster[]>();
+
   constructor(
     clusters: readonly Cluster[],
     private readonly domains: Domains,
   ) {
     for (const cluster of clusters) {
-      for (const { entry, qualified, shorts, addresses, route } of cluster.members) {
+      for (const { entry, qualified, shorts, labels, addresses, route } of cluster.members) {
         if (entry.connection) for (const name of entry.names) append(this.exact, name, cluster);
-        const ids = [...entry.tags, ...entry.serials, ...entry.uuids].map(normal);
-        for (const name of [...qualified, ...shorts, ...ids]) append(this.names, name, cluster);
+        const ids = [...entry.serials, ...entry.uuids].map(normal);
+        for (const name of [...qualified, ...shorts, ...labels, ...ids]) append(this.names, name, cluster);
         if (qualified.length === 0) for (const name of shorts) append(this.bare, name, cluster);
         for (const address of addresses) append(this.addresses, address, cluster);
-        if (route?.port && !addresses.includes(route.host) && isAddress(route.host))
-          append(this.addresses, route.host, cluster);
+        if (route && isAddress(route.host)) append(this.addresses, route.host, cluster);
       }
-    }
-  }
-
-  addAliases(clusters: readonly Cluster[]): void {
-    for (const cluster of clusters) {
       for (const name of cluster.aliases.map((it) => this.domains.read(it))) {
         append(this.names, name, cluster);
         if (shortOf(name) === name) append(this.bare, name, cluster);
@@ -52,8 +48,10 @@ export class Lookup {
   /** What the writer of an unknown name may have meant: a name in another domain, or with other zeros or dashes. */
   near(written: string): Cluster[] {
     const rough = (name: string): string => name.replace(/[-_]|(?<!\d)0+/g, '');
-    const wanted = rough(shortOf(this.domains.read(written)));
-    return unique([...this.names].flatMap(([name, clusters]) => (rough(name) === wanted ? clusters : [])));
+    if (this.roughNames.size === 0) {
+      for (const [name, clusters] of this.names) for (const it of clusters) append(this.roughNames, rough(name), it);
+    }
+    return unique(this.roughNames.get(rough(shortOf(this.domains.read(written)))) ?? []);
   }
 
   private inDomains(name: string): Cluster[] | undefined {
@@ -82,8 +80,7 @@ export class Lookup {
 
   private byAddress(name: string): Cluster[] {
     const { host, port } = splitPort(name);
-    const found = this.addresses.get(normal(host)) ?? this.names.get(host) ?? [];
-    if (port === undefined) return found;
-    return found.filter(({ members }) => members.some(({ route }) => (route?.port ?? 22) === Number(port)));
+    if (port === undefined) return this.addresses.get(name) ?? [];
+    return this.find(host).filter(({ members }) => members.some(({ route }) => (route?.port ?? 22) === Number(port)));
   }
 }

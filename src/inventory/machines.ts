@@ -2,9 +2,10 @@
 import { shortHash } from '../model/ids.js';
 import type { Connection, Machine, Source } from '../model/machine.js';
 import { placeOf } from './entry.js';
-import { type Facts, routeId } from './facts.js';
-import { type Cluster, labelOf } from './join.js';
+import { type Facts, labelOf, routeId } from './facts.js';
+import type { Cluster } from './join.js';
 import { append, compare, unique } from './lists.js';
+import type { Lookup } from './lookup.js';
 import { type Domains, isAddress, isFqdn, isSafeHost, isSafeUser, normal } from './names.js';
 
 /** A row that is named after its asset tag has no host name. */
@@ -54,7 +55,9 @@ function reachOfRows(rows: Facts[], isOwn: (address: string) => boolean): Reach 
 function reachOf(members: Facts[], isOwn: (address: string) => boolean): Reach {
   const hosts = members.filter(({ entry }) => entry.connection);
   const usable = hosts.filter(({ entry }) => entry.connection?.kind !== 'unusable');
-  const { entry } = usable.find(({ pinned }) => pinned) ?? usable[0] ?? hosts[0] ?? {};
+  // SSH reaches the right machine from any worker, and `local` only from one.
+  const remote = usable.filter(({ entry }) => entry.connection?.kind === 'ssh');
+  const { entry } = remote.find(({ pinned }) => pinned) ?? remote[0] ?? usable[0] ?? hosts[0] ?? {};
   if (!entry?.connection) return reachOfRows(members, isOwn);
   return { address: entry.addresses[0] ?? null, port: entry.port ?? null, connection: entry.connection };
 }
@@ -71,13 +74,17 @@ export function sourcesOf({ members }: Cluster): Source[] {
 const plain = (text: string): string =>
   isAddress(text) ? text : text.toLowerCase().replace(/^-|[^\p{L}\p{N}_.-]/gu, '_');
 
-function keyOf(best: Facts, domains: Domains): string {
-  const label = domains.shorten(labelOf(best));
+function keyOf(best: Facts, label: string): string {
   const [domain, name] = label.split('\\');
   const key = plain(name === undefined ? label : `${name}.${domain}`);
   // Machines behind one address differ only by port, and each must keep its key when another is added.
   const port = best.entry.port ?? 22;
   return isAddress(label) && port !== 22 ? `${key}_${port}` : key;
+}
+
+/** The keys that a machine may have had before it gained an entry. */
+export function formerKeys({ members }: Cluster, domains: Domains): string[] {
+  return members.flatMap((facts) => [labelOf(facts), domains.shorten(labelOf(facts))].map((it) => keyOf(facts, it)));
 }
 
 /** Everything that sets the cluster apart, since two that agree in all of it have been joined. */
@@ -97,7 +104,7 @@ function separate(machines: Map<Cluster, Machine>, suffixOf: (machine: Machine, 
   }
 }
 
-export function machinesOf(clusters: readonly Cluster[], domains: Domains): Map<Cluster, Machine> {
+export function machinesOf(clusters: readonly Cluster[], domains: Domains, lookup: Lookup): Map<Cluster, Machine> {
   const owners = new Map<string, Cluster | undefined>();
   for (const cluster of clusters) {
     for (const address of cluster.members.flatMap((facts) => facts.addresses)) {
@@ -110,8 +117,10 @@ export function machinesOf(clusters: readonly Cluster[], domains: Domains): Map<
     if (cluster.doubt !== undefined || !members[0]) continue;
     const entries = members.map(({ entry }) => entry);
     const { address, port, connection } = reachOf(members, (it) => owners.get(it) === cluster);
+    const label = labelOf(members[0]);
+    const short = domains.shorten(label);
     machines.set(cluster, {
-      key: keyOf(members[0], domains),
+      key: keyOf(members[0], short === label || lookup.find(short).every((it) => it === cluster) ? short : label),
       names: unique([...entries.flatMap((it) => it.names), ...entries.flatMap((it) => it.tags), ...cluster.aliases]),
       address,
       port,

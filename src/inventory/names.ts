@@ -20,6 +20,15 @@ export const firstLabel = (name: string): string => name.split('.', 1)[0] ?? nam
 /** A normal name without its domain. */
 export const shortOf = (name: string): string => (isFqdn(name) ? firstLabel(name) : name.slice(name.indexOf('\\') + 1));
 
+const NETBIOS_LENGTH = 15;
+
+/** The names of a row that spell its first one. Another may be a mere label, such as the service that it runs. */
+export function spellingsOfFirst(names: string[]): string[] {
+  if (names.length < 2) return names;
+  const stem = (name = ''): string => shortOf(normal(name)).slice(0, NETBIOS_LENGTH);
+  return names.filter((name) => stem(name) === stem(names[0]));
+}
+
 /** `corp\srv01` for `srv01.corp.example`: a domain's NetBIOS name is its first label unless someone chose another. */
 export function netbiosOf(fqdn: string): string {
   const [name, domain] = fqdn.split('.', 2);
@@ -48,7 +57,7 @@ export const isSafeUser = (text: string): boolean => /^[\p{L}\p{N}_](\\?[\p{L}\p
 /** A final `$` is part of a Windows account's name, and a backslash follows its domain. */
 export const hasShellSyntax = (text: string): boolean => /^-|[;|&`<>(){}'"\p{Cc}]|\$(?!$)/u.test(text);
 
-/** The config's `domains`. One without a dot is the NetBIOS name of the first. */
+/** The config's `domains`. One without a dot may also be a NetBIOS name, which is then left out of `ACME\srv01`. */
 export class Domains {
   private readonly dns: string[];
   private readonly netbios: string[];
@@ -61,6 +70,11 @@ export class Domains {
 
   get listed(): boolean {
     return this.dns.length > 0;
+  }
+
+  /** With one domain, a short name is that domain's name wherever it is used. */
+  get single(): boolean {
+    return this.dns.length === 1;
   }
 
   /** The normal form, in which `corp.example\srv01` is an FQDN. */
@@ -80,6 +94,7 @@ export class Domains {
 
   /** Only the first domain is left out of keys, so that listing another changes none. */
   shorten(name: string): string {
+    if (!this.listed) return name;
     const short = shortOf(name);
     return this.expand(short).slice(0, 2).includes(name) ? short : name;
   }

@@ -3,10 +3,7 @@ import type { Entry } from './entry.js';
 import type { Cluster } from './join.js';
 import { cached, some, unique } from './lists.js';
 import type { Reading } from './read.js';
-import { Matcher, readTerms, refusal, type Term } from './terms.js';
-
-/** The search for near misses reads every name. */
-const MAX_EXPLAINED = 8;
+import { inTime, matcherOf, readTerms, refusal, type Term } from './terms.js';
 
 export interface Catalog {
   reading: Reading;
@@ -26,7 +23,7 @@ export type Mode = 'strict' | 'covering';
 
 class Selection {
   readonly faults = new Map<string, () => string>();
-  private readonly matcher = new Matcher();
+
   private readonly known = new Map<string, Cluster[]>();
   private readonly groups: Set<string>;
 
@@ -75,14 +72,14 @@ class Selection {
   }
 
   private byPattern(term: Term): Cluster[][] {
-    const { catalog, matcher } = this;
+    const { catalog } = this;
     const { reading } = catalog;
     const clustersOf = (host: Entry[]): Cluster[] => host.flatMap((entry) => catalog.clusterOf(entry));
     if (term.kind === 'name') return reading.members(term.text).map(clustersOf);
 
-    const groups = matcher.filter(term, reading.groupNames, (name) => [name]);
-    const named = matcher.filter(term, reading.entries, (entry) => catalog.hostNames(entry));
-    matcher.check(term);
+    const matches = matcherOf(term);
+    const groups = reading.groupNames.filter(matches);
+    const named = reading.entries.filter((entry) => catalog.hostNames(entry).some(matches));
     if (groups.length + named.length === 0 && term.operator !== '!') {
       this.faults.set(term.text, () => `${term.text} matches no host or group. Check it with "wavelock hosts list".`);
     }
@@ -94,11 +91,13 @@ class Selection {
 export function selectClusters(catalog: Catalog, patterns: readonly string[], mode: Mode): Cluster[] {
   if (patterns.length === 0) return [];
   const selection = new Selection(catalog, mode);
-  const entries = unique(patterns).map((pattern) => readTerms(pattern, (name) => catalog.find(name).length > 0));
   const narrows = (terms: Term[]): boolean => terms[0]?.operator !== '';
-  const unions = entries.filter((terms) => !narrows(terms)).map((terms) => selection.combine([], terms));
-  const chosen = selection.combine(unions, entries.filter(narrows).flat());
+  const chosen = inTime(() => {
+    const entries = unique(patterns).map((pattern) => readTerms(pattern, (name) => catalog.find(name).length > 0));
+    const unions = entries.filter((terms) => !narrows(terms)).map((terms) => selection.combine([], terms));
+    return selection.combine(unions, entries.filter(narrows).flat());
+  });
   if (selection.faults.size === 0) return chosen;
-  const lines = [...selection.faults.values()].map((explain, index) => (index < MAX_EXPLAINED ? explain() : ''));
+  const lines = [...selection.faults.values()].map((explain) => explain());
   throw refusal(some(lines, '\n'));
 }

@@ -1,10 +1,11 @@
 // The syntax of Ansible's host patterns.
-import { Script } from 'node:vm';
+import { createContext, Script } from 'node:vm';
 import { messageOf, WavelockError } from '../model/errors.js';
 import { MAX_MATCH_MS } from './limits.js';
 import { hasShellSyntax, isAddress, normal } from './names.js';
 
-const MAX_PATTERN_LENGTH = 1_000_000;
+/** Compiling cannot be interrupted. */
+const MAX_REGEX_LENGTH = 2000;
 
 export interface Term {
   operator: '' | '&' | '!';
@@ -55,8 +56,6 @@ function readTerm(written: string): Term {
 
 /** `isName` lets a name that holds a separator, such as `10.0.0.1:2201` or a serial with spaces, stay whole. */
 export function readTerms(pattern: string, isName: (text: string) => boolean): Term[] {
-  if (pattern.length > MAX_PATTERN_LENGTH)
-    throw refusal(`A host pattern may have ${MAX_PATTERN_LENGTH} characters at most.`);
   const whole = pattern.trim();
   if (/^[!&]?=|^[\w.-]*$/.test(whole)) return [readTerm(whole)];
   const terms = splitOutside(whole, /,/).flatMap((part) => {
@@ -84,34 +83,32 @@ function compile({ kind, text }: Term): RegExp {
 }
 
 const CALL = new Script('work()');
+const CONTEXT = createContext();
 
-/** Runs the wildcards and regular expressions of one selection. They come from a wave, and can backtrack for years. */
-export class Matcher {
-  private leftMs = MAX_MATCH_MS;
-
-  filter<T>(term: Term, items: readonly T[], namesOf: (item: T) => readonly string[]): T[] {
-    const started = performance.now();
+/**
+ * Runs `work` for a limited time. Patterns come from a wave, and a regular expression can backtrack for years. The
+ * context is no sandbox; it is the one way to interrupt a running regular expression.
+ */
+export function inTime<T>(work: () => T): T {
+  const before = process.cpuUsage();
+  // A worker that was starved or suspended tries again, since a refusal ends the wave.
+  while (process.cpuUsage(before).user / 1000 < MAX_MATCH_MS / 2) {
     try {
-      const regex = compile(term);
-      const matches = (name: string): boolean => ((regex.lastIndex = 0), regex.test(name));
-      const work = (): T[] => items.filter((item) => namesOf(item).some(matches));
-      // The context is no sandbox. It is the one way to interrupt a running regular expression.
-      return CALL.runInNewContext({ work }, { timeout: Math.max(1, Math.ceil(this.leftMs)) }) as T[];
+      return CALL.runInContext(Object.assign(CONTEXT, { work }), { timeout: MAX_MATCH_MS }) as T;
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') {
-        throw refusal(`The pattern ${term.text} is faulty (${messageOf(error)}). Correct it.`);
-      }
-      this.leftMs = 0;
-      return [];
-    } finally {
-      this.leftMs -= performance.now() - started;
+      if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
     }
   }
+  throw refusal(`The host patterns passed the limit of ${MAX_MATCH_MS / 1000} s. Use fewer or simpler ones.`);
+}
 
-  check(term: Term): void {
-    if (this.leftMs > 0) return;
-    throw refusal(
-      `Matching passed the limit of ${MAX_MATCH_MS / 1000} s at ${term.text}. Use fewer or simpler patterns.`,
-    );
+export function matcherOf(term: Term): (name: string) => boolean {
+  if (term.text.length > MAX_REGEX_LENGTH)
+    throw refusal(`A pattern is longer than the limit of ${MAX_REGEX_LENGTH} characters. Shorten it.`);
+  try {
+    const regex = compile(term);
+    return (name) => name.search(regex) === 0;
+  } catch (error) {
+    throw refusal(`The pattern ${term.text} is faulty (${messageOf(error)}). Correct it.`);
   }
 }

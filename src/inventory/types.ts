@@ -22,7 +22,7 @@ export interface Inventory {
   readonly ambiguous: readonly { sources: Source[]; why: string }[];
   /** Every file and folder that was read, so that a worker can notice an edit. */
   readonly paths: readonly string[];
-  /** A key that an edit has replaced still finds its machine, as long as it is a name of that one alone. */
+  /** A key that an edit has replaced still finds its machine, as long as the entry that gave the key is there. */
   get(key: string): Machine | undefined;
   resolve(name: string): Resolution;
   /**

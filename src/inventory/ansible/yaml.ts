@@ -112,7 +112,7 @@ export function readYaml(model: Model, origin: Origin, file: string, text: strin
       else if (part.name === 'children') for (const child of members(part)) readGroup(child, group);
       else if (part.name === 'hosts') {
         for (const host of members(part)) model.addHosts(origin, group, host.name, yaml.vars(host), host.source);
-      } else if (!/^(x-|[._])/.test(item.name)) {
+      } else if (isNull(part.node) || isMap(part.node)) {
         // Ansible warns and goes on, which here would leave hosts unpatched with nobody watching.
         const remedy = 'A group may hold only hosts, children and vars; check the indentation.';
         throw fault(part.source, `${part.name} is not expected in the group ${item.name}. ${remedy}`);

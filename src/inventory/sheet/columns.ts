@@ -32,9 +32,11 @@ export function columnOf(written: string): { field: Field; rank: number } | unde
 
 export const identifies = (field: Field): boolean => ['name', 'address', 'tag', 'serial', 'uuid'].includes(field);
 
+/** What firmware, clouds and people write for many machines alike. */
 const JUNK = new Set(
   `n/a|#n/a|n.a.|na|none|null|nan|unknown|not specified|not applicable|not available|tbd|to be filled by o.e.m.|default string
   |system serial number|chassis serial number|0123456789|123456789|1234567890|no asset tag|no asset information
+  |not settable|invalid|localhost.localdomain|amazon ec2|oraclecloud.com|7783-7084-3265-9085-8269-3286-77
   |asset-1234567890|03000200-0400-0500-0006-000700080009|00020003-0004-0005-0006-000700080009
   |12345678-1234-5678-90ab-cddeefaabbcc`.split(/\s*\|/),
 );

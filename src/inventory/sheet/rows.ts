@@ -67,8 +67,8 @@ export function readSheet(file: string, text: string, header: Header): Entry[] {
 
   const entries: Entry[] = [];
   readRows(file, text, header, (cells) => {
-    // Exports that were appended to one another repeat their first lines.
-    if (cells[0]?.startsWith('#') && cells.slice(1).every((cell) => cell.trim() === '')) return;
+    // Exports that were appended to one another repeat their first lines, and people add comments.
+    if (/^(#TYPE |#\s|sep=)/.test(cells[0] ?? '')) return;
     if (columns.every(({ index, title }) => cells[index]?.trim() === title)) return;
     const source = { file, row: entries.length + 1 };
     checkRowCount(source.row, source);

@@ -1,6 +1,7 @@
 // Finds the header and the separator of a CSV export, below whatever title lines it has.
 import { CsvError, parse } from 'csv-parse/sync';
 import { fault } from '../entry.js';
+import { isAddress } from '../names.js';
 import { columnOf, identifies } from './columns.js';
 
 const SEPARATORS = [',', ';', '\t', '|'];
@@ -21,10 +22,23 @@ function cellsOf(line: string, delimiter: string): string[] {
   }
 }
 
-const score = (titles: string[]): number =>
-  titles.some((title) => identifies(columnOf(title)?.field ?? 'group')) ? titles.filter(columnOf).length : 0;
+/** These are as likely to be a host's name or role as a title. */
+export const isVague = (title: string): boolean =>
+  /^(host|server|computer|device|machine|node|vm|asset|ip|serial)s?0?$/i.test(title);
 
-/** The first of the lines that have the most known titles. */
+function isHeader(cells: string[]): boolean {
+  const titles = cells.filter((cell) => identifies(columnOf(cell)?.field ?? 'group'));
+  if (titles.length === 0 || cells.some(isAddress) || cells[0]?.startsWith('# ')) return false;
+  return !titles.every(isVague) || !/\d/.test(cells[0] ?? '');
+}
+
+/** A report's preamble may hold a known title too, but is narrower than the table. A row is never wider. */
+function supersedes(later: string[], earlier: string[]): boolean {
+  const [known, filled] = [later.filter(columnOf).length, later.filter(Boolean).length];
+  if (known > 1 && known === filled && known > earlier.filter(columnOf).length) return true;
+  return filled > earlier.filter(Boolean).length && !later.every((cell) => !columnOf(cell) || isVague(cell));
+}
+
 export function findHeader(text: string): Header | undefined {
   const lines = text.split('\n', MAX_TITLE_LINES);
   const stated = /^"?sep=(.)/i.exec(lines[0] ?? '')?.[1];
@@ -32,7 +46,8 @@ export function findHeader(text: string): Header | undefined {
   for (const [index, line] of lines.entries()) {
     for (const separator of stated ? [stated] : SEPARATORS) {
       const titles = cellsOf(line, separator);
-      if (score(titles) > score(best?.titles ?? [])) best = { titles, separator, lines: index + 1 };
+      if (isHeader(titles) && (!best || supersedes(titles, best.titles)))
+        best = { titles, separator, lines: index + 1 };
     }
   }
   return best;

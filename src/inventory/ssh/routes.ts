@@ -55,6 +55,8 @@ function apply(config: SshConfig, settings: Settings, destination: string, final
     if (subject === 'final' || subject === 'canonical') return final !== negated;
     if (subject === 'name') return condition.matches(name);
     if (subject === 'host') return condition.matches(settings.hostname(destination)) !== negated;
+    const user = settings.get('user');
+    if (subject === 'user' && user !== undefined) return condition.matches(user) !== negated;
     if (subject === 'originalhost') return condition.matches(destination.toLowerCase()) !== negated;
     return undefined;
   };
@@ -95,7 +97,8 @@ export class Router {
       (!config.twoPasses || apply(config, settings, destination, true)) &&
       /^(no|false)$/i.test(settings.get('canonicalizehostname') ?? 'no');
     // Even an unknown route is the same for the same command line.
-    if (!known) return { host: destination, port: port ?? 0, via: JSON.stringify(['unknown', file, user, args]) };
+    if (!known)
+      return { host: destination, port: port ?? 22, via: JSON.stringify(['unknown', file, port, user, args]) };
 
     const login = settings.get('user') ?? '';
     const proxy = settings.stated('proxyjump') ?? settings.stated('proxycommand');
