@@ -37,7 +37,25 @@ function addHosts(program: Command): void {
   );
 }
 
+function addTriggers(program: Command): void {
+  const triggers = program.command('triggers').description('find and remove the schedulers that deploy a service');
+  triggers
+    .command('scan <path...>')
+    .description('list the schedules in files and folders; needs no config and no Temporal')
+    .action(run(async () => (await import('./triggers-scan.js')).scan));
+  triggers
+    .command('list <service>')
+    .description('list what may deploy a service, in files and live; exits 1 if anything competes')
+    .action(run(async () => (await import('./triggers.js')).list));
+  triggers
+    .command('remove <service> <id...>')
+    .description('take triggers out, then read their live sources again')
+    .option('--dry-run', 'check the IDs and the edits, and change nothing')
+    .action(run(async () => (await import('./triggers.js')).remove));
+}
+
 export function addCommands(program: Command): void {
   addServices(program);
   addHosts(program);
+  addTriggers(program);
 }

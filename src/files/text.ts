@@ -5,7 +5,7 @@ import { type ErrorType, WavelockError } from '../model/errors.js';
 
 const MEGABYTE = 1024 * 1024;
 
-function encodingOf(bytes: Buffer): string {
+export function encodingOf(bytes: Buffer): string {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return bytes[2] === 0 && bytes[3] === 0 ? 'utf-32' : 'utf-16';
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return 'utf-16';
   if (bytes.subarray(0, 64).includes(0)) return 'utf-16';

@@ -1,0 +1,43 @@
+import type { Client } from '@temporalio/client';
+import { counted } from '../report/table.js';
+import { competing, deployOf, listTriggers } from '../triggers/list.js';
+import { removeTriggers } from '../triggers/remove.js';
+import { inventoryText } from '../triggers/text.js';
+import type { Cli, Result } from './run.js';
+
+/** Connects once, and only if asked: removing a line from a file needs no server. */
+function lazyClient(cli: Cli): () => Promise<Client> {
+  let client: Promise<Client> | undefined;
+  return () => (client ??= import('./connect.js').then(({ connect }) => connect(cli, 'server')));
+}
+
+export async function list(cli: Cli, service: string): Promise<Result> {
+  const config = await cli.config();
+  const found = await listTriggers(config, service, lazyClient(cli));
+  const ids = [...found.triggers, ...found.unknown].map(({ id }) => id);
+  for (const id of Object.keys(deployOf(config, service).ignoreTriggers)) {
+    if (!ids.includes(id)) cli.say(`ignoreTriggers names ${id}, which was not found.`);
+  }
+  const { triggers, unknown } = competing(found);
+  const open = [...triggers, ...unknown].map(({ id }) => id);
+  const summary =
+    open.length === 0
+      ? `Nothing competes to deploy ${service}.`
+      : `${counted(triggers.length, 'competing trigger')} and ${counted(unknown.length, 'unread source')}: ${open.join(' ')}\n` +
+        `Take a trigger out with "wavelock triggers remove ${service} ID", or give its ID a reason under ignoreTriggers.`;
+  return {
+    json: { ...found, competing: open },
+    text: inventoryText(found.triggers, found.unknown, summary),
+    exitCode: open.length > 0 ? 1 : 0,
+  };
+}
+
+export async function remove(cli: Cli, service: string, ids: string[], options: { dryRun?: boolean }): Promise<Result> {
+  const { dryRun = false } = options;
+  const results = await removeTriggers(await cli.config(), service, ids, { dryRun, temporal: lazyClient(cli) });
+  return {
+    json: { service, dryRun, results },
+    text: results.map(({ id, status, detail }) => `${id}: ${status}\n  ${detail}`).join('\n'),
+    exitCode: dryRun || results.every(({ status }) => status === 'removed') ? 0 : 1,
+  };
+}

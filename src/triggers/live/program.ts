@@ -1,0 +1,8 @@
+import { spawnSync, type SpawnSyncReturns } from 'node:child_process';
+
+/** Both programs that we ask answer from the local disk. */
+const TIMEOUT_MS = 20_000;
+
+export function runProgram(program: 'crontab' | 'git', args: string[], input?: Buffer): SpawnSyncReturns<Buffer> {
+  return spawnSync(program, args, { input, timeout: TIMEOUT_MS, env: { ...process.env, LC_ALL: 'C' } });
+}

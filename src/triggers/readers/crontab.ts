@@ -1,0 +1,103 @@
+import { basename, dirname } from 'node:path';
+import { judgeScript } from '../evidence/follow.js';
+import { startTrail } from '../evidence/trail.js';
+import { redact } from '../redact.js';
+import { wholeLines } from '../syntax/edits.js';
+import { parseCron } from '../timing/cron.js';
+import type { Entry, Reader, Source } from '../types.js';
+
+const JOB = /^\s*-?(@[a-z]+|(?:[\d*][\d*,/~-]*\s+){2}[\d*?L][\w*,/~-]*(?:\s+[\w*?,/#~-]{1,60}){2})\s+([^\s*].*)$/;
+const ASSIGNMENT = /^\s*([\w.]+)\s*=\s*(.*?)\s*$/;
+const WITH_USER = /^([a-z_][\w.-]*\$?)\s+(\S.*)$/i;
+const PROGRAMS =
+  /^(cd|(ba|da|z)?sh|test|env|sudo|nice|flock|timeout|node|np[mx]|pnpm|yarn|bunx?|make|python[\d.]*|php|perl|ruby|curl|wget|echo|find|rm|git|docker|systemctl|run-parts|wrangler|wavelock|source)$/;
+/** Far beyond any real job. The bound keeps our own patterns quick. */
+const MAX_LINE_LENGTH = 4096;
+
+/** The system's tables have a user column, but their copies are named in every way, so the lines have a say. */
+function hasUserColumn(file: string, rests: string[]): boolean {
+  if (/^\/etc\/(crontab$|cron\.d\/)/.test(file)) return true;
+  if (/\/(crontabs|spool\/cron)\/[^/]+$/.test(file)) return false;
+  const users = rests.map((rest) => WITH_USER.exec(rest)?.[1]);
+  if (users.some((user) => user === undefined || (PROGRAMS.test(user) && !/^(node|git)$/.test(user)))) return false;
+  return /cron\.d(\/[^/]+)?$|\/etc\/crontab$/.test(file) || users.some((user) => /^(root|www-data)$/.test(user ?? ''));
+}
+
+/** The program's name, which makes an ID recognisable. */
+function labelOf(command: string): string {
+  const [program = ''] = command.replace(/^(?:cd\s+\S+\s*(?:&&|;)\s*|\w+=\S*\s+)*/, '').split(/\s/);
+  return basename(program);
+}
+
+/** `own` marks the table that `crontab -l` prints, which has no file and no user column. */
+export function readCrontab({ file, text, gap }: Omit<Source, 'open'>, own = false): Entry[] {
+  const lines = text.split('\n');
+  const jobs = lines.map((line) => (line.length > MAX_LINE_LENGTH ? null : JOB.exec(line)));
+  const userColumn =
+    !own &&
+    hasUserColumn(
+      file,
+      jobs.flatMap((job) => job?.[2] ?? []),
+    );
+  const entries: Entry[] = [];
+  let known: Record<string, string> = {};
+  let offset = 0;
+  for (const [index, line] of lines.entries()) {
+    const span = { start: offset, end: offset + line.length };
+    offset = span.end + 1;
+    if (/^\s*(#|$)/.test(line)) continue;
+    const [, name, value = ''] = ASSIGNMENT.exec(line.slice(0, MAX_LINE_LENGTH)) ?? [];
+    if (name) {
+      known = { ...known, [name]: value.replace(/^(["'])(.*)\1$/, '$2') };
+      continue;
+    }
+    const [, fields, rest = ''] = jobs[index] ?? [];
+    const [, user = null, whole] = userColumn ? (WITH_USER.exec(rest) ?? []) : [rest, null, rest];
+    if (fields === undefined || whole === undefined) {
+      gap(index + 1, `the line is not five time fields${userColumn ? ', a user' : ''} and a command`);
+      continue;
+    }
+    const schedule = fields.split(/\s+/).join(' ');
+    const command = (/^(?:\\.?|[^%\\])*/.exec(whole)?.[0] ?? '').trimEnd();
+    const [variables, shown] = [known, redact(command)];
+    const timezone = variables.CRON_TZ || null;
+    const warnings = [
+      ...(timezone ? ["Debian's and Ubuntu's cron ignore CRON_TZ, and use the machine's zone."] : []),
+      ...(variables.TZ && !timezone ? ['TZ sets the zone of the command, not of the schedule.'] : []),
+      ...(whole.trimEnd() === command ? [] : ['An unescaped % ends the command; the rest is its input.']),
+    ];
+    entries.push({
+      kind: 'crontab',
+      schedule,
+      timezone,
+      enabled: true,
+      file,
+      line: index + 1,
+      details: { user, command: shown },
+      label: labelOf(shown),
+      identity: [own ? null : basename(file), user, shown],
+      warnings,
+      timing: () =>
+        schedule === '@reboot'
+          ? { instants: [] }
+          : { calendar: parseCron(schedule, 'vixie'), zone: timezone ?? undefined },
+      findings(target) {
+        const nearby = own ? [] : [dirname(file), dirname(dirname(file))];
+        return judgeScript(command, startTrail(target, { variables, nearby }));
+      },
+      removal: () => ({ edits: [wholeLines(text, span)] }),
+    });
+  }
+  return entries;
+}
+
+export const crontab: Reader = {
+  claims: (file) =>
+    /\/(cron\.d|crontabs|spool\/cron)\/(?!README)[^/.][^/]*$|\/crontab(\.(txt|conf|example|sample))?$|\.(cron|crontab|cron\.d)$/.test(
+      file,
+    ),
+  resembles: (text, file) =>
+    !/\.(md|rst|html?|ya?ml|jsonc?|toml|sh|[cm]?[jt]sx?|py|go|rs|rb|php|java|c|log|\d)$/.test(file) &&
+    text.split('\n').some((line) => JOB.test(line.slice(0, MAX_LINE_LENGTH))),
+  read: (source) => readCrontab(source),
+};

@@ -1,0 +1,51 @@
+import { basename, dirname, join } from 'node:path';
+import { judgeCode, moduleAt } from '../evidence/code.js';
+import { found, hintsAtDeploy, startTrail, unopened } from '../evidence/trail.js';
+import { redact } from '../redact.js';
+import { jsonTree } from '../syntax/json.js';
+import { at, isRecord, itemPaths, requiredText, textAt } from '../syntax/tree.js';
+import { parseCron } from '../timing/cron.js';
+import type { Entry, Finding, Reader, Target } from '../types.js';
+
+function judge(root: string, route: string, target: Target | undefined): Finding[] {
+  const trail = startTrail(target, {});
+  if (hintsAtDeploy(route)) return found(trail, 'maybe', 'calls a route whose name speaks of a deploy');
+  const places = [route, `pages/${route}`, `src/pages/${route}`, `app/${route}/route`, `src/app/${route}/route`];
+  const handler = places.map((place) => moduleAt(join(root, place))).find(Boolean);
+  return handler ? judgeCode(handler, trail) : unopened(trail, route, 'calls a route whose code is not here');
+}
+
+export const vercel: Reader = {
+  claims: (file) => basename(file) === 'vercel.json',
+  resembles: (text, file) => file.endsWith('.json') && /"crons"\s*:\s*\[\s*\{|"schedules"\s*:\s*\{/.test(text),
+  read({ file, text }) {
+    const tree = jsonTree(text);
+    const schedules = at(tree.value, 'schedules');
+    const named = isRecord(schedules)
+      ? Object.keys(schedules).map((name) => ['schedules', name])
+      : itemPaths(tree, ['schedules']);
+    return [...itemPaths(tree, ['crons']), ...named].map((item): Entry => {
+      const schedule = requiredText(tree, [...item, 'schedule']);
+      const [timezone = null, path, code] = ['timezone', 'path', 'function'].map((key) =>
+        textAt(tree.value, ...item, key),
+      );
+      const name = typeof item[1] === 'string' ? item[1] : undefined;
+      const route = (path ?? code ?? '').replace(/\?.*/, '');
+      const shown = path === undefined ? null : redact(path);
+      return {
+        kind: 'vercel',
+        schedule,
+        timezone,
+        enabled: true,
+        file,
+        line: tree.lineOf([...item, 'schedule']),
+        details: { path: shown, ...(name && { name }), ...(code && { function: code }) },
+        label: name ?? basename(redact(route)),
+        identity: [shown ?? code ?? null],
+        timing: () => ({ calendar: parseCron(schedule, 'vercel'), zone: timezone ?? 'UTC' }),
+        findings: (target) => judge(dirname(file), route, target),
+        removal: () => ({ edits: tree.cut(item) }),
+      };
+    });
+  },
+};

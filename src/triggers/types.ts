@@ -1,0 +1,133 @@
+import type { Edit } from './syntax/edits.js';
+import type { Timing } from './timing/firings.js';
+
+export type Kind =
+  | 'github-actions'
+  | 'wrangler'
+  | 'crontab'
+  | 'systemd-timer'
+  | 'k8s-cronjob'
+  | 'vercel'
+  | 'cloudflare'
+  | 'temporal'
+  | 'manual';
+
+export type Verdict = 'yes' | 'maybe' | 'no';
+
+/** One reason for a verdict. It names programs and files and never quotes arguments, which may be secrets. */
+export interface Finding {
+  deploys: Verdict;
+  why: string;
+}
+
+/** The service that triggers are judged against. A scan has none, and asks whether they deploy anything. */
+export interface Target {
+  service: string;
+  dir: string;
+  /** For a wrangler service: its environment, and the Worker's name if its config can be read. */
+  wrangler?: { env: string | undefined; worker: string | undefined };
+  /** For a command service. */
+  deployCommand?: string;
+}
+
+/** What takes a trigger out of its text. With neither edits nor `setAside`, there is no safe way. */
+export interface Removal {
+  edits: Edit[];
+  /** A file that would be invalid without the trigger, and is renamed. */
+  setAside?: string;
+  note?: string;
+}
+
+/** A trigger as its source states it. */
+export interface Entry {
+  kind: Kind;
+  schedule: string;
+  timezone: string | null;
+  enabled: boolean;
+  file?: string;
+  line?: number;
+  /** Where it was read, if not from the file on disk. */
+  source?: string;
+  /** The keys that only this kind has. */
+  details: Record<string, string | boolean | null>;
+  /** The readable part of its ID. */
+  label: string;
+  /** With the kind, label and schedule, what tells it from its neighbours. No line number, folder or secret. */
+  identity: (string | null)[];
+  /** Triggers with the same value are one Worker's cron, in its file and at Cloudflare. */
+  twin?: string;
+  warnings?: string[];
+  /** Throws a RangeError if the scheduler would not accept the schedule. */
+  timing(): Timing;
+  findings(target: Target | undefined): Finding[];
+  /** Only for triggers that stand in a text. */
+  removal?(): Removal;
+}
+
+/** A source that could not be read. It may hold any number of triggers. */
+export interface Gap {
+  source: string;
+  file?: string;
+  line?: number;
+  why: string;
+}
+
+export interface Reading {
+  entries: Entry[];
+  gaps: Gap[];
+}
+
+export interface Source {
+  file: string;
+  /** With `\n` line ends and no BOM. */
+  text: string;
+  /** The text of another file that this one depends on. */
+  open(this: void, file: string): string;
+  /** Reports a part that cannot be read, when the rest can. */
+  gap(this: void, line: number, why: string): void;
+}
+
+/** One scheduler's files. */
+export interface Reader {
+  /** Whether the scheduler reads a file with this path. */
+  claims(file: string): boolean;
+  /** Whether a file with some other name looks like one of its own. */
+  resembles(text: string, file: string): boolean;
+  /** Changes nothing. Throws `Unparsable` if no part of the text can be trusted. */
+  read(source: Source): Entry[];
+}
+
+export class Unparsable extends Error {
+  constructor(
+    readonly line: number | undefined,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** A trigger as commands print it. Each kind adds keys of its own. */
+export interface Trigger {
+  id: string;
+  kind: Kind;
+  schedule: string;
+  timezone: string | null;
+  enabled: boolean;
+  file?: string;
+  line?: number;
+  source?: string;
+  /** The next firings, in UTC. */
+  next: string[];
+  deploys: Verdict;
+  evidence: string[];
+  warnings: string[];
+  /** It is the service's own Temporal schedule. */
+  owner?: true;
+  /** The reason that `ignoreTriggers` gives. */
+  ignored?: string;
+}
+
+export interface UnknownSource extends Gap {
+  id: string;
+  ignored?: string;
+}
