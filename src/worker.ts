@@ -46,9 +46,10 @@ export async function startWorker(
   );
   const { taskQueue } = config.fresh();
   const { namespace } = cluster;
-  const { logger } = installRuntime(config.fresh());
   const client = await openClient(cluster);
   const { namespaceInfo } = await client.workflowService.describeNamespace({ namespace });
+  // Only now: an unused runtime would keep the process alive after a failure to connect.
+  const { logger } = installRuntime(config.fresh());
   const connection = await NativeConnection.connect(cluster.options);
   const worker = await Worker.create({
     connection,

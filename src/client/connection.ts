@@ -21,13 +21,20 @@ export async function openClient({ options, namespace }: Cluster): Promise<Clien
   }
 }
 
-export async function requireWorker(client: Client, taskQueue: string): Promise<void> {
+/** Their identities, which read `pid@machine`. */
+export async function pollingWorkers(client: Client, taskQueue: string): Promise<string[]> {
   const { pollers } = await client.workflowService.describeTaskQueue({
     namespace: client.options.namespace,
     taskQueue: { name: taskQueue },
     taskQueueType: WORKFLOW_TASKS,
   });
-  if (pollers.some((it) => Date.now() - Number(it.lastAccessTime?.seconds ?? 0) * 1000 < POLLER_FRESH_MS)) return;
+  return pollers
+    .filter((it) => Date.now() - Number(it.lastAccessTime?.seconds ?? 0) * 1000 < POLLER_FRESH_MS)
+    .map(({ identity }) => identity ?? '');
+}
+
+export async function requireWorker(client: Client, taskQueue: string): Promise<void> {
+  if ((await pollingWorkers(client, taskQueue)).length > 0) return;
   throw new WavelockError(
     'NoWorker',
     `No worker polls the task queue "${taskQueue}", so nothing was started. Run "wavelock worker".`,
