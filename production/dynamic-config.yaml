@@ -1,0 +1,3 @@
+# Temporal's dynamic config. Its PostgreSQL schema holds no longer ID, and wavelock makes none.
+limit.maxIDLength:
+  - value: 255

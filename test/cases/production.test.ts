@@ -1,0 +1,92 @@
+// No Docker engine is needed: the files are read by their own tools, and their commands run against the dev server.
+import { cpSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { RETENTION_DAYS, SEARCH_ATTRIBUTES } from '../../src/model/search.js';
+import { ROOT } from '../support/project.js';
+import { Site, TEMPORAL } from '../support/site.js';
+
+let site: Site;
+let compose: any;
+const read = (file: string) => readFileSync(join(ROOT, file), 'utf8');
+
+beforeAll(async () => {
+  site = await Site.create();
+  for (const file of ['docker-compose.yml', 'production'])
+    cpSync(join(ROOT, file), join(site.dir, file), { recursive: true });
+  site.write('site/worker.env', 'SLACK_WEBHOOK=from-the-file\n');
+  const env = { POSTGRES_PASSWORD: 'chosen', WAVELOCK_SITE: '' };
+  const { code, stdout, stderr } = await site.spawn('docker-compose', ['config', '--format', 'json'], env).ended;
+  expect([code, stderr]).toEqual([0, '']);
+  compose = JSON.parse(stdout);
+});
+afterAll(() => site.close());
+
+test('images are pinned, ports are on loopback, and what stays up is checked and restarted', () => {
+  const services: any[] = Object.values(compose.services);
+  const images = [...services.flatMap(({ image }) => image ?? []), /NODE_IMAGE=(.*)/.exec(read('Dockerfile'))![1]];
+  for (const image of images) expect(image).toMatch(/:\d+\.\d+/);
+  expect(services.flatMap(({ ports = [] }) => ports.map((it: any) => `${it.host_ip}:${it.published}`))).toEqual([
+    '127.0.0.1:7233',
+    '127.0.0.1:8233',
+  ]);
+  for (const name of ['postgres', 'temporal', 'ui']) {
+    expect(compose.services[name]).toMatchObject({
+      restart: 'unless-stopped',
+      healthcheck: { test: expect.any(Array) },
+    });
+  }
+  expect(read('Dockerfile')).toMatch(/^USER node$[^]*^HEALTHCHECK /m);
+});
+
+test('each service waits for the one before it, and they agree on the database', () => {
+  const { postgres, schema, temporal, namespace, worker } = compose.services;
+  expect(schema.depends_on.postgres.condition).toBe('service_healthy');
+  expect(temporal.depends_on.schema.condition).toBe('service_completed_successfully');
+  expect(namespace.depends_on.temporal.condition).toBe('service_healthy');
+  expect(worker.depends_on.namespace.condition).toBe('service_completed_successfully');
+  expect(postgres.volumes).toMatchObject([{ type: 'volume', source: 'database' }]);
+  const passwords = [
+    postgres.environment.POSTGRES_PASSWORD,
+    schema.environment.SQL_PASSWORD,
+    temporal.environment.POSTGRES_PWD,
+  ];
+  expect(passwords).toEqual(['chosen', 'chosen', 'chosen']);
+  expect(schema.image.split(':')[1]).toBe(temporal.image.split(':')[1]);
+  expect(worker.environment).toEqual({ TEMPORAL_ADDRESS: 'temporal:7233', SLACK_WEBHOOK: 'from-the-file' });
+  for (const file of [temporal.volumes[0].source, join(ROOT, schema.command[0])]) expect(existsSync(file)).toBe(true);
+});
+
+test('the image is built from exactly the files that .dockerignore lets through', () => {
+  const copied = [...read('Dockerfile').matchAll(/^COPY (?!--from)(.*) \S+$/gm)].flatMap((it) => it[1].split(' '));
+  expect(new Set(copied)).toEqual(new Set(read('.dockerignore').match(/(?<=^!).*/gm)));
+  for (const file of copied) expect(existsSync(join(ROOT, file))).toBe(true);
+});
+
+test('the namespace job can run twice, and the health check follows the worker', async () => {
+  symlinkSync(TEMPORAL, site.write('bin/.keep', '').replace('.keep', 'temporal'));
+  const env = {
+    TEMPORAL_ADDRESS: site.server.address,
+    TEMPORAL_NAMESPACE: 'patching',
+    PATH: `${site.dir}/bin:${process.env.PATH}`,
+  };
+  const job = () => site.spawn('sh', [join(site.dir, compose.services.namespace.command[0])], env).ended;
+  expect([(await job()).code, (await job()).code]).toEqual([0, 0]);
+  const { workflowService, operatorService } = site.server.connection;
+  const { config } = await workflowService.describeNamespace({ namespace: 'patching' });
+  expect(Number(config!.workflowExecutionRetentionTtl!.seconds)).toBe(RETENTION_DAYS * 86_400);
+  const { customAttributes } = await operatorService.listSearchAttributes({ namespace: 'patching' });
+  expect(Object.keys(customAttributes).sort()).toEqual(Object.values(SEARCH_ATTRIBUTES).sort());
+
+  const health = async () => (await site.spawn('node', [join(ROOT, 'production/healthcheck.mjs')], env).ended).code;
+  expect(await health()).toBe(1);
+  const worker = await site.startWorker(env);
+  await expect.poll(health, { timeout: 30_000 }).toBe(0);
+  worker.child.kill('SIGTERM');
+  expect((await worker.ended).code).toBe(0);
+});
+
+test('systemd accepts the unit', async () => {
+  const unit = join(ROOT, 'production/wavelock-worker.service');
+  expect(await site.spawn('systemd-analyze', ['verify', unit]).ended).toEqual({ code: 0, stdout: '', stderr: '' });
+});
