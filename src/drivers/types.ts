@@ -14,6 +14,8 @@ export interface AgentOptions {
   commandPatches: Readonly<Record<string, CommandPatch>>;
   /** Names this wavelock installation in journals. */
   installation: string;
+  /** How long to wait for someone else's package manager, and for a reboot that is on record. 5 minutes each. */
+  waits?: { managerMs?: number; rebootMs?: number };
   /** Aborting stops our waiting and our ssh client. It never stops a job on the host. */
   signal?: AbortSignal;
 }
@@ -39,7 +41,8 @@ export interface HostAgent {
   install(job: string, items: readonly InstallItem[]): Promise<InstallReport>;
   /**
    * Under the host's lock, asks for a reboot unless the boot `bootId` is over or a request for it is on record.
-   * `requested` proves nothing: only a new boot ID does.
+   * `requested` proves nothing: only a new boot ID does. Rejects with a `WavelockError`: `Busy` if a package manager
+   * kept running (nothing was asked for), `Failed` if the host refused the reboot.
    */
   requestReboot(job: string, bootId: string, waves: readonly Author[]): Promise<'requested' | 'already'>;
   facts(): Promise<HostFacts>;

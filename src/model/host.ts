@@ -25,6 +25,8 @@ export interface PatchRequest {
   patch: Patch;
   /** The frozen list. With it nothing is resolved again: the patch is present once all of these are. */
   packages?: PackageChange[];
+  /** As in `InstallItem`. Without it, a probe fails a version that the repository has dropped. */
+  onSuperseded?: 'fail' | 'newer';
 }
 
 export interface Finding {

@@ -1,0 +1,43 @@
+import { resolve } from 'node:path';
+import type { Machine } from '../model/machine.js';
+import { HostUnreachable } from '../remote/errors.js';
+import { localTransport, practiceTransport } from '../remote/local.js';
+import { SshConnections } from '../remote/ssh.js';
+import type { Transport } from '../remote/transport.js';
+import { Agent, type Channel } from './agent.js';
+import { linuxSystem } from './linux/system.js';
+import type { System } from './system.js';
+import type { AgentOptions, AgentPool } from './types.js';
+
+export function createAgentPool(): AgentPool {
+  const ssh = new SshConnections();
+
+  function channelTo({ key, connection }: Machine, options: AgentOptions): Channel {
+    const through =
+      (transport: Transport, system: System): Channel =>
+      (operation, waits, timeoutMs) =>
+        transport({ ...system(operation, waits), timeoutMs }, options.signal);
+
+    switch (connection.kind) {
+      case 'unusable': {
+        const message = `${key} cannot be reached: ${connection.why}`;
+        return () => Promise.reject(new HostUnreachable(message, { lasting: true, mayHaveRun: false }));
+      }
+      case 'practice': {
+        const practice = resolve(connection.folder);
+        return through(practiceTransport(key, practice), linuxSystem({ sudo: false, practice }));
+      }
+      case 'local':
+        return through(localTransport, linuxSystem({ sudo: connection.become !== false }));
+      case 'ssh': {
+        const transport = ssh.transport(key, connection, options.ssh);
+        return through(transport, linuxSystem({ sudo: connection.become !== false }));
+      }
+    }
+  }
+
+  return {
+    open: (machine, options) => new Agent(machine.key, channelTo(machine, options), options),
+    close: () => ssh.close(),
+  };
+}

@@ -1,0 +1,24 @@
+/** A program that greets, reads its input, and answers. */
+export interface Exchange {
+  /** For the login shell. */
+  command: string;
+  /** Sent at once, where the program needs it in order to greet. */
+  opening: string;
+  /** Sent only after the greeting, so a failure before that is known to have changed nothing. */
+  input: string;
+  timeoutMs?: number;
+}
+
+export const GREETING = 'wavelock-ready';
+
+export interface Reply {
+  greeted: boolean;
+  /** What followed the greeting. A login's banner comes before it. */
+  stdout: string;
+  stderr: string;
+  /** Null if we gave up waiting, or a signal ended it. */
+  exitCode: number | null;
+}
+
+/** A way to one host. It rejects only if it did not get there; a connection that broke later gives a short reply. */
+export type Transport = (exchange: Exchange, signal?: AbortSignal) => Promise<Reply>;
