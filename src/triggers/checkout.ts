@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
-/** The nearest folder, from `dir` upwards, that holds one of these names, and that name's path. */
-export function findUp(dir: string, ...names: string[]): string | undefined {
-  const found = names.map((name) => join(dir, name)).find((path) => existsSync(path));
-  return found ?? (dirname(dir) === dir ? undefined : findUp(dirname(dir), ...names));
+/** The path of this name in the nearest folder that has it, from `dir` upwards. */
+export function findUp(dir: string, name: string): string | undefined {
+  if (existsSync(join(dir, name))) return join(dir, name);
+  return dirname(dir) === dir ? undefined : findUp(dirname(dir), name);
 }
 
 /** The top of the git checkout that a folder is in. */

@@ -4,7 +4,7 @@ import type { Client } from '@temporalio/client';
 import { quote } from 'shlex';
 import type { Cloudflare } from '../deploy/cloudflare.js';
 import { checkoutOf } from './checkout.js';
-import { keyOf } from './ids.js';
+import { keyOf, tally } from './ids.js';
 import { userCrontab } from './live/crontab.js';
 import { published, rootOf } from './live/github.js';
 import { describeSchedule } from './live/temporal.js';
@@ -31,8 +31,7 @@ const pending = (detail: string): Confirmation => ({ status: 'pending', detail }
 
 /** An equal trigger that was not named may rightly be there. */
 function survives(entry: Entry, fresh: readonly Entry[], kept: readonly Entry[]): boolean {
-  const count = (entries: readonly Entry[]): number =>
-    entries.filter((it) => it.file === entry.file && keyOf(it) === keyOf(entry)).length;
+  const count = (entries: readonly Entry[]): number => tally(entries.filter((it) => it.file === entry.file))(entry);
   return count(fresh) > count(kept);
 }
 

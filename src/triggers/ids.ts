@@ -14,6 +14,13 @@ interface Named {
 export const keyOf = (entry: Entry): string =>
   JSON.stringify([entry.kind, entry.label, entry.schedule.trim().split(/\s+/), ...entry.identity]);
 
+/** Counts, for any trigger, how many of these are equal to it. */
+export function tally(entries: readonly Entry[]): (entry: Entry) => number {
+  const counts = new Map<string, number>();
+  for (const key of entries.map(keyOf)) counts.set(key, (counts.get(key) ?? 0) + 1);
+  return (entry) => counts.get(keyOf(entry)) ?? 0;
+}
+
 const tail = (file: string, parts: number): string => file.split('/').slice(-parts).join('/');
 
 /** The shortest end of a path that tells it from the others, which leaves out where the checkout is. */

@@ -50,17 +50,17 @@ async function readFiles(deploy: Deploy): Promise<Reading> {
   const workflows = checkout && join(checkout, '.github/workflows');
   const paths = deploy.scan ?? [deploy.dir, ...(workflows && kindOf(workflows) ? [workflows] : [])];
   const { entries, gaps } = scanPaths(paths);
+  const scanned = (file = ''): boolean => paths.some((path) => `${file}/`.startsWith(`${path}/`));
   const roots = new Set(entries.flatMap((entry) => rootOf(entry) ?? []));
   // The last schedule may be gone from the checkout and not yet from GitHub.
-  if (workflows && kindOf(workflows) && paths.some((path) => `${workflows}/`.startsWith(`${path}/`)))
-    roots.add(checkout);
+  if (workflows && scanned(workflows) && kindOf(workflows)) roots.add(checkout);
 
   const readings = await Promise.all(
     [...roots].map(async (root) => {
       const local = entries.filter((entry) => rootOf(entry) === root);
       const reading = await attempt('GitHub', async () => {
         const remote = await published(root);
-        return { entries: withPublished(local, remote), gaps: remote?.gaps ?? [] };
+        return { entries: withPublished(local, remote).filter(({ file }) => scanned(file)), gaps: remote?.gaps ?? [] };
       });
       return { entries: reading.entries.length > 0 ? reading.entries : local, gaps: reading.gaps };
     }),

@@ -2,7 +2,7 @@
 
 const HIDDEN = '***';
 const SECRET_NAME = String.raw`[\w.-]{0,60}(?:token|secret|pass|pwd|key|auth|credential|cookie|session|signature|hook|dsn|_pat\b|_pw\b)[\w.-]{0,60}`;
-const VALUE = String.raw`(?:\\?"[^"]*"|'[^']*'|[^\s"';|&]+)+`;
+const VALUE = String.raw`(?:"[^"]*"|'[^']*'|[^\s"';|&])+`;
 
 /** The first group of each stays, and the rest goes. */
 const SECRETS = [
@@ -17,10 +17,18 @@ const SECRETS = [
   String.raw`(\b(?:echo|printf)\s+)${VALUE}(?=\s*\|[^|]*(?:login|pass|secret|token|sudo))`,
 ].map((form) => new RegExp(form, 'gi'));
 
+/** Any variable that is set for a command may be a secret, but for those that choose an environment or a locale. */
+const VARIABLE = new RegExp(
+  String.raw`((?:^|[\s;&(])(?!(?:\w*ENV|PATH|HOME|TZ|LANG|LC_\w+)=)[A-Z_][A-Z\d_]*=)(?![$/])${VALUE}`,
+  'g',
+);
+/** curl and wget take a URL without its scheme, too. */
+const URLS = /\b\w{1,20}:\/\/[^\s"']+|(?<=\b(?:curl|wget)\b[^|;]*[\s"'])[\w-]+(?:\.[\w-]+)+\/[^\s"']+/g;
+
 /** The whole path of a hook is its password, so only one that is plainly a health check or the like is shown. */
 function redactUrl(url: string): string {
-  const [, scheme, user, host, rest = ''] = /^(\w+:\/\/)(.*@)?([^/?#]*)(.*)$/.exec(url) ?? [];
-  return `${scheme}${user ? `${HIDDEN}@` : ''}${host}${/^\/?[a-z]{0,10}\/?$/.test(rest) ? rest : `/${HIDDEN}`}`;
+  const [, scheme = '', user, host, rest = ''] = /^(\w+:\/\/)?(.*@)?([^/?#]*)(.*)$/.exec(url) ?? [];
+  return `${scheme}${user ? `${HIDDEN}@` : ''}${host}${/^\/?(healthz?|ping|status)?$/.test(rest) ? rest : `/${HIDDEN}`}`;
 }
 
 function looksRandom(word: string): boolean {
@@ -30,11 +38,13 @@ function looksRandom(word: string): boolean {
 }
 
 export function redact(command: string): string {
-  let text = command.replace(/\b\w{1,20}:\/\/[^\s"']+/g, redactUrl);
-  for (const form of SECRETS) text = text.replace(form, `$1${HIDDEN}`);
-  const secretName = new RegExp(`^${SECRET_NAME}$`, 'i');
-  for (const [name, value = ''] of Object.entries(process.env)) {
-    if (value.length >= 8 && !value.startsWith('/') && secretName.test(name)) text = text.replaceAll(value, HIDDEN);
-  }
+  let text = command.replace(URLS, redactUrl).replace(/(\/[\w-]*\?)[^\s"']+/g, `$1${HIDDEN}`);
+  for (const form of [...SECRETS, VARIABLE]) text = text.replace(form, `$1${HIDDEN}`);
   return text.replace(/[\w+-]{12,}/g, (word) => (looksRandom(word) ? HIDDEN : word));
+}
+
+/** Hides the secrets that this process was given, whatever they look like. IDs are made without it. */
+export function hideOwnSecrets(text: string): string {
+  const secrets = Object.entries(process.env).filter(([name]) => /TOKEN|SECRET|PASSWORD|API_KEY/.test(name));
+  return secrets.reduce((rest, [, value = '']) => (value.length >= 8 ? rest.replaceAll(value, HIDDEN) : rest), text);
 }

@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { WavelockError } from '../model/errors.js';
 import { Draft } from './draft.js';
-import { keyOf } from './ids.js';
+import { keyOf, tally } from './ids.js';
 import { installUserCrontab, loadUserCrontab, readUserCrontab, USER_CRONTAB } from './live/crontab.js';
 import { readTriggerFile } from './readers/index.js';
 import { openFile } from './scan.js';
@@ -17,7 +17,7 @@ export interface Rewrite {
   place: string;
   /** What is done beyond taking the triggers out. */
   notes: string[];
-  commit(): void;
+  commit(this: void): void;
 }
 
 export const placeOf = (entry: Entry): string => entry.file ?? USER_CRONTAB;
@@ -50,6 +50,7 @@ function plan(place: string, present: Identified[], named: Identified[], drafts:
   }
 
   const kept = present.filter((entry) => !named.includes(entry));
+  const wanted = tally(kept);
   const notes = new Set<string>();
   let aside: string | undefined;
   const byHand = (id: string): WavelockError =>
@@ -58,7 +59,7 @@ function plan(place: string, present: Identified[], named: Identified[], drafts:
   for (const entry of present.filter((it) => named.includes(it)).reverse()) {
     const remaining = alike(read().entries, entry);
     // One list item can be a trigger of several environments, and is then gone already.
-    if (remaining.length <= alike(kept, entry).length) continue;
+    if (remaining.length <= wanted(entry)) continue;
     const { edits = [], setAside, note } = remaining[alike(present, entry).indexOf(entry)]?.removal?.() ?? {};
     if (edits.length === 0 && !setAside) throw byHand(entry.id);
     draft.apply(edits);
@@ -68,14 +69,13 @@ function plan(place: string, present: Identified[], named: Identified[], drafts:
 
   const after = read();
   if (after.gaps.length > before.gaps.length) throw byHand(named.map(({ id }) => id).join(', '));
-  const lost = kept.filter((entry) => alike(after.entries, entry).length < alike(kept, entry).length);
+  const [left, running] = [tally(after.entries), tally(after.entries.filter(({ enabled }) => enabled))];
+  const lost = kept.filter((entry) => left(entry) < wanted(entry));
   if (lost.length > 0) {
     const ids = lost.map(({ id }) => id).join(', ');
     throw refusal(`The same text in ${place} also makes ${ids}. Name them too, or give each environment its own list.`);
   }
-  const running = (entries: readonly Entry[], entry: Entry): number =>
-    alike(entries, entry).filter((it) => it.enabled).length;
-  const stuck = aside === place ? undefined : named.find((it) => running(after.entries, it) > alike(kept, it).length);
+  const stuck = aside === place ? undefined : named.find((it) => running(it) > wanted(it));
   if (stuck) throw byHand(stuck.id);
 
   if (place !== USER_CRONTAB) requireWritable(place);

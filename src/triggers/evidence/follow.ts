@@ -156,7 +156,7 @@ function judgeWords([first = '', ...args]: string[], trail: Trail): Finding[] {
   const web = /^(curl|wget|http|gh)$/.test(program);
   // A folder called "deploy" says nothing about the file in it, but any part of a URL may.
   if (hintsAtDeploy(web ? line : [first, ...args].map((word) => basename(word)).join(' '))) {
-    return found(trail, 'maybe', `runs ${shown(program)} with words that speak of a deploy`);
+    return found(trail, 'maybe', `runs ${web ? program : 'a command'} with words that speak of a deploy`);
   }
   const posts = web && /\b(POST|PUT)\b|hook|\s(-d|--data\S*|--json)\s/i.test(line);
   if (posts && !/slack|discord|hc-ping|healthcheck|telegram/i.test(line)) {
@@ -174,7 +174,7 @@ function followWrapper(program: string, args: string[], outer: Trail): Finding[]
     if (/^\w+=/.test(arg)) judgeCommand([arg], trail);
     else if (/\s/.test(arg.replace(/\$\{\{.*?\}\}/g, ''))) return judgeScript(args.slice(index).join(' '), trail);
     else if (['-p', '--package', '-u', '-i'].includes(args[index - 1] ?? '') && program !== 'sudo') continue;
-    else if (known.some((form) => form.test(programOf(arg))) || /^(?!.*lock\b)[^-].*\/|^\//.test(arg)) {
+    else if (known.some((form) => form.test(programOf(arg))) || /^(\.{0,2}|~|\$[^/]*)\/|^[\w./-]+\.sh$/.test(arg)) {
       if (program === 'flock' && arg === operands(args, ['-w', '--timeout', '-E'])[0]) continue;
       return judgeCommand(args.slice(index), trail);
     }

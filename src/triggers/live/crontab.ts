@@ -15,7 +15,7 @@ function fault(command: string, { error, status }: ReturnType<typeof runProgram>
 export function loadUserCrontab(): Buffer {
   const result = runProgram('crontab', ['-l']);
   if (result.status === 0) return result.stdout;
-  const noCron = (result.error as NodeJS.ErrnoException | undefined)?.code === 'ENOENT';
+  const noCron = result.error !== undefined && 'code' in result.error && result.error.code === 'ENOENT';
   // The second form is BusyBox's.
   if (noCron || /no crontab for|can't open '[^']*': No such file/i.test(String(result.stderr))) return Buffer.alloc(0);
   throw fault(USER_CRONTAB, result);

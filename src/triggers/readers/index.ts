@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { messageOf, WavelockError } from '../../model/errors.js';
+import { yamlTrees } from '../syntax/yaml.js';
 import { type Gap, type Reader, type Reading, Unparsable } from '../types.js';
 import { crontab } from './crontab.js';
 import { foreignScheduler } from './foreign.js';
@@ -18,6 +19,13 @@ function candidatesFor(file: string): readonly Reader[] {
   return /cron/i.test(basename(file)) ? [crontab] : [];
 }
 
+/** A file that was pointed at and that no reader takes may hold nothing, or a schedule in a form that we do not know. */
+function requireNoSchedule(file: string, text: string): void {
+  if (/\.(ya?ml|json)$/.test(file)) yamlTrees(text);
+  else if (/^[ \t]*(?![#\s]|\w+[ \t]*=)./m.test(text))
+    throw new Unparsable(undefined, "it is not a scheduler's file that wavelock knows");
+}
+
 /** The triggers in one file. `named` says that the user pointed at it, and did not just scan its folder. */
 export function readTriggerFile(file: string, open: (file: string) => string, named: boolean): Reading {
   let loaded: string | undefined;
@@ -31,6 +39,7 @@ export function readTriggerFile(file: string, open: (file: string) => string, na
     // Argo's objects may share a file with CronJobs.
     reader ??= (named && !foreign ? READERS : candidatesFor(file)).find((it) => it.resembles(text(), file));
     if (reader) return { entries: reader.read({ file, text: text(), open, gap }), gaps };
+    if (named && !foreign) requireNoSchedule(file, text());
   } catch (error) {
     // A RangeError here is a stack that a deeply nested file overflowed.
     if (!(error instanceof Unparsable || error instanceof WavelockError || error instanceof RangeError)) throw error;

@@ -55,7 +55,7 @@ function removal(trees: YamlTree[], tree: YamlTree, path: Path, text: string): R
 
 export const kubernetes: Reader = {
   claims: () => false,
-  resembles: (text) => /\bkind["']?\s*:\s*["']?CronJob/.test(text) && /\bschedule["']?\s*:/.test(text),
+  resembles: (text) => /\bkind["']?\s*:\s*["']?CronJob/.test(text),
   read({ file, text }) {
     if (/^\s*\{\{|\b(schedule|name|suspend): *"?\{\{/m.test(text) && /\{\{-? *(\.|if |include |range )/.test(text)) {
       throw new Unparsable(undefined, 'it is a template; render it and scan the result');
