@@ -54,7 +54,22 @@ function addTriggers(program: Command): void {
     .action(run(async () => (await import('./triggers.js')).remove));
 }
 
+function addFirstUse(program: Command): void {
+  program
+    .command('init')
+    .description('write a starter config and a first wave; never overwrites')
+    .option('-i, --inventory <file...>', 'use these files or folders instead of looking for an inventory')
+    .action(run(async () => (await import('./init.js')).init));
+  program
+    .command('doctor')
+    .description('check the config, Temporal, the worker and every host; changes no host')
+    .argument('[pattern]', 'check only these hosts')
+    .option('--no-hosts', 'connect to no host')
+    .action(run(async () => (await import('./doctor.js')).doctor));
+}
+
 export function addCommands(program: Command): void {
+  addFirstUse(program);
   addServices(program);
   addHosts(program);
   addTriggers(program);

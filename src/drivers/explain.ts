@@ -13,7 +13,7 @@ const REPAIRS: Readonly<Record<string, string>> = {
   dnf: 'reinstall the package with dnf (`dnf remove --duplicates` after a cut upgrade)',
   zypper: 'reinstall the package with `zypper install --force`',
 };
-const repair = (driver: string): string => REPAIRS[driver] ?? 'check the host';
+export const repair = (driver: string): string => REPAIRS[driver] ?? 'check the host';
 
 function gone(text: string, { host }: Subject): string {
   const [name, version, highest] = text.split(' ');
