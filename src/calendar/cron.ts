@@ -67,6 +67,16 @@ export function nextFiring(cron: Cron, afterMs: number): number {
   return Infinity;
 }
 
+/** The last firing at or before `atMs`, or -Infinity. */
+export function lastFiring(cron: Cron, atMs: number): number {
+  const today = Math.floor(atMs / DAY_MS);
+  for (let day = today; day >= today - CYCLE_DAYS; day--) {
+    const time = cron.firesOn(day) ? cron.times.findLast((it) => day * DAY_MS + it <= atMs) : undefined;
+    if (time !== undefined) return day * DAY_MS + time;
+  }
+  return -Infinity;
+}
+
 /** What is wrong with an expression, worded to follow the name of its key. */
 export function cronFault(text: string): string | undefined {
   try {

@@ -25,3 +25,9 @@ export function nextStarts(recurrence: Recurrence, afterMs: number, count: numbe
   while (starts.length < count) starts.push(nextStart(recurrence, starts.at(-1) ?? afterMs));
   return starts;
 }
+
+/** `<schedule>-YYYYMMDD-HHMM` by the schedule's own clocks, so both passes of a repeated time have one name. */
+export function slotName(schedule: string, timezone: string, startMs: number): string {
+  const wall = new Date(wallTime(timezone, startMs)).toISOString();
+  return `${schedule}-${wall.slice(0, 16).replace(/[-:]/g, '').replace('T', '-')}`;
+}

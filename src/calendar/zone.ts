@@ -34,6 +34,16 @@ function changeBetween(zone: string, before: number, after: number): number {
   return after;
 }
 
+/** The moments at which the clocks go forward. */
+export function forwardChanges(zone: string, fromMs: number, toMs: number): number[] {
+  const changes: number[] = [];
+  for (let day = Math.floor(fromMs / DAY_MS); day * DAY_MS < toMs; day += 7) {
+    if (midnightOffset(zone, day + 7) <= midnightOffset(zone, day)) continue;
+    changes.push(changeBetween(zone, day * DAY_MS, (day + 7) * DAY_MS));
+  }
+  return changes;
+}
+
 /** When the clocks first show `wall` or later: a repeated time's first pass, and for a skipped one the change itself. */
 export function momentOf(zone: string, wall: number): number {
   const byOldOffset = wall - offsetAt(zone, wall - DAY_MS);

@@ -1,5 +1,5 @@
 // Every command with its flags. Handlers live in a file for each group, and nothing heavy is imported here.
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { run } from './run.js';
 
 function addServices(program: Command): void {
@@ -68,9 +68,51 @@ function addFirstUse(program: Command): void {
     .action(run(async () => (await import('./doctor.js')).doctor));
 }
 
+function addDeploys(program: Command): void {
+  const deploy = program.command('deploy').description('deploy a service, one request at a time');
+  deploy
+    .command('run <service> [version]')
+    .description('deploy unless that version is live, and wait for the outcome')
+    .addOption(new Option('--when-busy <choice>', 'if another request holds the lock').choices(['wait', 'exit']))
+    .option('--source <text>', 'who asks, for the history (default: the CI run, or the user and machine)')
+    .option('--replace-gradual', 'overwrite a gradual deployment')
+    .action(run(async () => (await import('./deploy.js')).request));
+  deploy
+    .command('history <service>')
+    .description('list the latest requests with their sources and outcomes')
+    .action(run(async () => (await import('./deploy.js')).history));
+  deploy
+    .command('pause <service>')
+    .description('refuse every request until resumed, so that a rollback stays')
+    .option('--reason <text>', 'shown to whoever is refused')
+    .action(run(async () => (await import('./deploy.js')).pause));
+  deploy
+    .command('resume <service>')
+    .description('accept requests again')
+    .option('--reason <text>', "for the worker's log")
+    .action(run(async () => (await import('./deploy.js')).resume));
+  deploy
+    .command('verify <service>')
+    .description('check that the last scheduled slot had one clean run, and that nothing competes')
+    .option('--wait', 'wait for the next slot, and check that')
+    .action(run(async () => (await import('./deploy-verify.js')).verify));
+
+  const schedules = program.command('schedules').description('the Temporal Schedules of deploys and recurring waves');
+  schedules
+    .command('sync')
+    .description('create, update and remove them to match the config')
+    .action(run(async () => (await import('./schedules.js')).sync));
+  schedules
+    .command('list')
+    .description('show their state and next starts')
+    .option('--next <count>', 'how many starts to show (default: 5)')
+    .action(run(async () => (await import('./schedules.js')).list));
+}
+
 export function addCommands(program: Command): void {
   addFirstUse(program);
   addServices(program);
   addHosts(program);
   addTriggers(program);
+  addDeploys(program);
 }

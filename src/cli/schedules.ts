@@ -1,0 +1,59 @@
+import { parseCron } from '../calendar/cron.js';
+import { wantedSchedules } from '../client/schedule-specs.js';
+import { listSchedules, requireSyncable, type ScheduleInfo, syncSchedules } from '../client/schedules.js';
+import type { Config } from '../config/schema.js';
+import { WavelockError } from '../model/errors.js';
+import { table } from '../report/table.js';
+import { connect } from './connect.js';
+import type { Cli, Result } from './run.js';
+
+const MAX_COUNT = 1000;
+
+/** What is valid, and seldom meant. */
+function warningsOf(config: Config): string[] {
+  return wantedSchedules(config).flatMap(({ id, kind, name, recurrence: { cron } }) => [
+    ...(parseCron(cron).eitherDay
+      ? [`${id}: "${cron}" starts when either day field matches. For the second Tuesday, write "* * 2#2".`]
+      : []),
+    ...(kind === 'deploy' && !config.deploys[name]?.version
+      ? [`${id}: its runs will fail, since deploys.${name} has no "version" command to say what to deploy.`]
+      : []),
+  ]);
+}
+
+function render(rows: (Omit<ScheduleInfo, 'status'> & { state: string })[]): string {
+  if (rows.length === 0) return 'The config has no "schedules", and no deploy with a "cron".';
+  const lines = rows.flatMap(({ id, state, paused, cron, offset, timezone, next: [first, ...later] }) => [
+    [
+      id,
+      paused ? `${state}, paused` : state,
+      `${cron ?? '-'}${offset ? ` plus ${offset}` : ''}`,
+      timezone ?? '-',
+      first ?? '-',
+    ],
+    ...later.map((start) => ['', '', '', '', start]),
+  ]);
+  return table([['SCHEDULE', 'STATE', 'CRON', 'ZONE', 'NEXT (UTC)'], ...lines]);
+}
+
+export async function sync(cli: Cli): Promise<Result> {
+  const config = await cli.config();
+  requireSyncable(config);
+  const schedules = await syncSchedules(await connect(cli, 'server'), config);
+  const warnings = warningsOf(config);
+  warnings.forEach((warning) => cli.say(warning));
+  const text = render(schedules.map((it) => ({ ...it, state: it.action, next: it.next.slice(0, 1) })));
+  return { json: { schedules, warnings }, text };
+}
+
+export async function list(cli: Cli, options: { next?: string }): Promise<Result> {
+  const count = options.next === undefined ? undefined : Number(options.next);
+  if (count !== undefined && !(Number.isInteger(count) && count >= 1 && count <= MAX_COUNT)) {
+    throw new WavelockError('InvalidInput', `--next must be a whole number from 1 to ${MAX_COUNT}.`);
+  }
+  const schedules = await listSchedules(await connect(cli, 'server'), await cli.config(), count);
+  if (schedules.some(({ status }) => status !== 'in-sync')) {
+    cli.say('Temporal does not match the config. Run "wavelock schedules sync".');
+  }
+  return { json: { schedules }, text: render(schedules.map((it) => ({ ...it, state: it.status }))) };
+}

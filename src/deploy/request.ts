@@ -1,0 +1,64 @@
+// Checks a deploy request, wherever it came from, and says who made it.
+import { hostname, userInfo } from 'node:os';
+import { z } from 'zod';
+import type { Config } from '../config/schema.js';
+import { validate } from '../files/document.js';
+import { name } from '../files/fields.js';
+import type { DeployRequest } from '../model/deploy.js';
+import { WavelockError } from '../model/errors.js';
+
+export type DeployConfig = Config['deploys'][string];
+
+const line = (maxLength: number) =>
+  z.string().regex(new RegExp(`^\\P{Cc}{1,${maxLength}}$`, 'u'), `must be one line of 1 to ${maxLength} characters`);
+/** Other languages' SDKs send null for what was left out. */
+const optional = <T>(schema: z.ZodType<T>) => schema.nullish().transform((value) => value ?? undefined);
+
+const requestSchema = z.strictObject({
+  service: name,
+  // It reaches the service's commands, where an unquoted $WAVELOCK_VERSION must not become options or more words.
+  version: optional(
+    z
+      .string('must be a text; put a number in quotes')
+      .regex(
+        /^[A-Za-z0-9][\w.+:@/=~^-]{0,99}$/,
+        'must start with a letter or digit, and hold at most 100 letters, digits and ". _ + - : @ / = ~ ^"',
+      ),
+  ),
+  source: optional(line(300)),
+  whenBusy: optional(z.enum(['wait', 'exit'])),
+  replaceGradual: optional(z.boolean()),
+  requestId: optional(line(200)),
+});
+
+export function parseDeployRequest(input: unknown): DeployRequest {
+  return validate(requestSchema, input, { label: 'The deploy request', type: 'InvalidInput' });
+}
+
+export function deployConfigOf({ deploys, file }: Config, service: string): DeployConfig {
+  const deploy = Object.hasOwn(deploys, service) ? deploys[service] : undefined;
+  if (deploy) return deploy;
+  const known = Object.keys(deploys).join(', ');
+  const remedy = known ? `It has: ${known}.` : 'Add it there.';
+  throw new WavelockError('NotFound', `${file} has no service "${service}" under "deploys". ${remedy}`);
+}
+
+function userName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // Containers often run under an ID that has no name.
+    return `uid ${process.getuid?.()}`;
+  }
+}
+
+/** The CI run that this process is part of, or else its user and machine. */
+export function provenance(env: NodeJS.ProcessEnv = process.env): string {
+  if (env.GITHUB_RUN_ID) {
+    const run = `run ${env.GITHUB_RUN_ID} attempt ${env.GITHUB_RUN_ATTEMPT ?? 1}`;
+    const event = env.GITHUB_EVENT_NAME ? ` on ${env.GITHUB_EVENT_NAME}` : '';
+    return `github-actions ${run}${event}: ${env.GITHUB_WORKFLOW_REF ?? env.GITHUB_REPOSITORY}`.slice(0, 300);
+  }
+  const job = env.CI_JOB_URL ?? env.BUILDKITE_BUILD_URL ?? env.CIRCLE_BUILD_URL ?? env.BUILD_URL;
+  return job ? `ci ${job}`.slice(0, 300) : `user ${env.SUDO_USER ?? userName()}@${hostname()}`;
+}

@@ -1,0 +1,105 @@
+// The rules of a service's run lock. Each function changes the state, and returns the runs that it ended.
+import {
+  type DeployResult,
+  type DeployRun,
+  type DeployState,
+  describePause,
+  type PauseRequest,
+  type Queued,
+  type Ticket,
+} from './deploy.js';
+
+/** With details of at most 1,500 characters, the state stays well inside Temporal's 2 MB for a payload. */
+const MAX_RUNS = 200;
+const MAX_DETAIL_LENGTH = 1500;
+const MAX_WAITING = 100;
+const MAX_HANDLED = 20;
+/** Only an attempt that vanished with its machine is followed by another. One that failed is not. */
+const MAX_ATTEMPTS = 3;
+
+export function record(state: DeployState, ticket: Queued, result: DeployResult, now: string): DeployRun[] {
+  const { requestId, service, source, contended, slot, requestedAt } = ticket;
+  const { outcome, version = ticket.version ?? null, detail, ...rest } = result;
+  const run: DeployRun = {
+    ...{ service, version, outcome, source, contended, requestedAt, finishedAt: now, requestId, slot },
+    detail: detail?.slice(0, MAX_DETAIL_LENGTH),
+    ...rest,
+  };
+  state.runs = [run, ...state.runs].slice(0, MAX_RUNS);
+  return [run];
+}
+
+function pausedResult({ pause }: DeployState, service: string): DeployResult | undefined {
+  const remedy = `"wavelock deploy resume ${service}" allows them again.`;
+  return pause && { outcome: 'paused', detail: `Deploys were ${describePause(pause)}. ${remedy}` };
+}
+
+export function arrive(state: DeployState, ticket: Ticket, now: string): DeployRun[] {
+  const ahead = [...(state.running ? [state.running.ticket] : []), ...state.waiting];
+  if ([...ahead, ...state.runs].some((it) => it.requestId === ticket.requestId)) return [];
+  const [holder] = ahead;
+  const queued = { ...ticket, contended: holder !== undefined };
+  const paused = pausedResult(state, ticket.service);
+  if (paused) return record(state, queued, paused, now);
+  const full = state.waiting.length >= MAX_WAITING;
+  if (holder && (ticket.whenBusy === 'exit' || full)) {
+    const held = `The lock is held by ${holder.source}, requested at ${holder.requestedAt}.`;
+    const detail = full ? `${held} ${MAX_WAITING} requests wait already, which is the limit.` : held;
+    return record(state, queued, { outcome: 'busy', detail }, now);
+  }
+  state.waiting.push(queued);
+  return [];
+}
+
+function dropWaiting(state: DeployState, tickets: Queued[], result: DeployResult, now: string): DeployRun[] {
+  state.waiting = state.waiting.filter((it) => !tickets.includes(it));
+  return tickets.flatMap((ticket) => record(state, ticket, result, now));
+}
+
+/** A request that holds the lock runs on, since half a deploy is worse than a whole one. */
+export function withdraw(state: DeployState, requestId: string, now: string): DeployRun[] {
+  const tickets = state.waiting.filter((it) => it.requestId === requestId);
+  return dropWaiting(state, tickets, { outcome: 'failed', detail: 'It was cancelled before its turn.' }, now);
+}
+
+export function setPaused(state: DeployState, paused: boolean, request: PauseRequest, now: string): DeployRun[] {
+  const { by = 'a signal', reason, requestId } = request;
+  if (requestId !== undefined) {
+    if (state.handled.includes(requestId)) return [];
+    state.handled = [requestId, ...state.handled].slice(0, MAX_HANDLED);
+  }
+  state.pause = paused ? { by, reason, at: now } : undefined;
+  const result = pausedResult(state, state.waiting[0]?.service ?? '');
+  return result ? dropWaiting(state, state.waiting, result, now) : [];
+}
+
+/**
+ * What a terminated queue left behind may be days old, so none of it starts any more. An attempt that may be
+ * running keeps the lock until it is known to have ended.
+ */
+export function inherit(state: DeployState, now: string): DeployRun[] {
+  if (state.running) state.running.attemptsLeft = 0;
+  const detail = 'The queue was stopped before its turn. Request it again.';
+  return dropWaiting(state, state.waiting, { outcome: 'failed', detail }, now);
+}
+
+export function passLock(state: DeployState): void {
+  const ticket = state.running ? undefined : state.waiting.shift();
+  if (ticket) state.running = { ticket, attemptsLeft: MAX_ATTEMPTS };
+}
+
+export function release(state: DeployState, result: DeployResult, now: string): DeployRun[] {
+  const { running } = state;
+  state.running = undefined;
+  return running ? record(state, running.ticket, result, now) : [];
+}
+
+/** The attempt is over and left no result. The next one starts by asking what is live. */
+export function loseAttempt(state: DeployState, now: string): DeployRun[] {
+  if (state.running && state.running.attemptsLeft > 0 && !state.pause) {
+    state.running.attempt = undefined;
+    return [];
+  }
+  const detail = 'Its job ended without a result, and may have deployed. Request it again: that checks what is live.';
+  return release(state, { outcome: 'failed', detail }, now);
+}

@@ -1,0 +1,64 @@
+import {
+  ApplicationFailure,
+  isCancellation,
+  log,
+  proxyActivities,
+  setCurrentDetails,
+  startChild,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { ScheduleActivities } from '../activities/schedules.js';
+import { messageOf } from '../model/errors.js';
+import { waveId } from '../model/ids.js';
+import { startingSchedule } from './deploy-shared.js';
+import { announce } from './notify.js';
+
+const { waveForSlot } = proxyActivities<ScheduleActivities>({
+  startToCloseTimeout: '30s',
+  retry: { initialInterval: '1s', maximumInterval: '10s' },
+});
+
+export interface SlotResult {
+  wave: string;
+  workflowId: string;
+  /** False if this slot has had its wave. */
+  started: boolean;
+}
+
+/** One slot of a recurring wave. It starts the wave and ends, so a wave that runs long does not cost the next slot. */
+export async function recurringWave(input?: { schedule?: unknown }): Promise<SlotResult> {
+  if (typeof input?.schedule !== 'string') {
+    throw ApplicationFailure.nonRetryable('"recurringWave" takes {"schedule": NAME}.', 'InvalidInput');
+  }
+  const { runId, startTime } = workflowInfo();
+  const slot = startingSchedule()?.slot ?? startTime.toISOString();
+  let wave;
+  try {
+    wave = await waveForSlot(input.schedule, Date.parse(slot));
+  } catch (error) {
+    // Nobody watches a schedule, and there is no wave to report this.
+    const text = `The recurring wave ${input.schedule} did not start at ${slot}: ${messageOf(error)}`;
+    if (!isCancellation(error)) await announce({ id: `slot-${runId}`, event: 'failed', text });
+    throw error;
+  }
+
+  const result = { wave: wave.name, workflowId: waveId(wave.name) };
+  try {
+    await startChild('wave', {
+      workflowId: result.workflowId,
+      args: [wave],
+      // Temporal fires twice in the hour that clocks repeat, and again in a backfill. A failed wave counts as run.
+      workflowIdReusePolicy: 'REJECT_DUPLICATE',
+      parentClosePolicy: 'ABANDON',
+      cancellationType: 'ABANDON',
+      staticSummary: `Wave ${wave.name}`,
+    });
+  } catch (error) {
+    if (!(error instanceof Error && error.name === 'WorkflowExecutionAlreadyStartedError')) throw error;
+    log.info('This slot has had its wave', result);
+    setCurrentDetails(`This slot has had its wave, \`${result.workflowId}\`.`);
+    return { ...result, started: false };
+  }
+  setCurrentDetails(`Started \`${result.workflowId}\`.`);
+  return { ...result, started: true };
+}
