@@ -8,7 +8,9 @@ const MEGABYTE = 1024 * 1024;
 export function encodingOf(bytes: Buffer): string {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return bytes[2] === 0 && bytes[3] === 0 ? 'utf-32' : 'utf-16';
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return 'utf-16';
-  if (bytes.subarray(0, 64).includes(0)) return 'utf-16';
+  // Without a BOM, UTF-16 shows by a zero beside each ASCII character. A stray zero is not that.
+  const head = bytes.subarray(0, 64);
+  if (head.filter((byte) => byte === 0).length > head.length / 4) return 'utf-16';
   return isUtf8(bytes) ? 'utf-8' : 'windows-1252';
 }
 

@@ -18,8 +18,12 @@ function isHeader({ titles, lines }: Header, text: string, isCsv: boolean): bool
 export function readContent(file: string): Content {
   const extension = extname(file).toLowerCase();
   if (/^\.(xls[xmb]?|ods|numbers)$/.test(extension)) throw fault({ file }, 'this is a workbook. Save it as CSV.');
-  const text = readText(file, MAX_FILE_MEGABYTES);
-  if (text.includes('\0')) throw fault({ file }, 'this is not a text file. Export it as CSV.');
+  // A list pasted from a chat or a wiki comes between code fences.
+  const text = readText(file, MAX_FILE_MEGABYTES).replace(/^```\w*$/gm, '');
+  if (['.csv', '.tsv', '.json'].includes(extension) && text.trim() === '') {
+    throw fault({ file }, 'it is empty, as a failed export would be. Export it again.');
+  }
+  if (text.includes('\0')) throw fault({ file }, 'it holds NUL bytes, so it is not plain text. Export it as CSV.');
   if (text.startsWith('$ANSIBLE_VAULT;') || text.startsWith('#!/')) {
     const cause = text.startsWith('#') ? 'runs no inventory scripts' : 'cannot decrypt this file';
     throw fault({ file }, `wavelock ${cause}. Give it the output of ansible-inventory --list.`);

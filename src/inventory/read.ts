@@ -47,7 +47,7 @@ export function readFiles(inputs: readonly string[], project: string, paths: Set
       else if (format === 'list') rows = rows.concat(readPlainList(file, text));
       else {
         if (!model.origins.includes(origin)) model.origins.push(origin);
-        const list = format === 'yaml' ? parseList(text) : undefined;
+        const list = format === 'yaml' ? parseList(file, text) : undefined;
         if (list) readList(model, origin, file, list);
         else (format === 'yaml' ? readYaml : readIni)(model, origin, file, text);
       }

@@ -12,7 +12,7 @@ function literal(text: string): Value {
   const [, single, double, word] =
     /^(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|(\d+|True|False|None))\s*(?:#.*)?$/.exec(text) ?? [];
   if (word === 'None') return null;
-  return word ?? (single ?? double)?.replace(/\\(['"\\])/g, '$1') ?? text;
+  return word ?? (single ?? double)?.replace(/\\(['"\\])/g, '$1') ?? text.replace(/^([^'"#]*)\s#.*/, '$1').trim();
 }
 
 function assignment(text: string): Vars | undefined {

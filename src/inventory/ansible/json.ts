@@ -1,6 +1,7 @@
 // What `ansible-inventory --list` and dynamic inventory scripts print.
 import { z } from 'zod';
 import { validate } from '../../files/document.js';
+import { fault } from '../entry.js';
 import type { Model, Origin } from './model.js';
 import { isNeeded, NOT_TEXT, type Value, type Vars, VAULTED } from './variables.js';
 
@@ -12,7 +13,8 @@ const listSchema = z
   .catchall(z.preprocess((group) => (Array.isArray(group) ? { hosts: group } : group), groupSchema));
 
 function valueOf(value: unknown): Value {
-  if (value === null || typeof value === 'string') return value;
+  if (value === null) return null;
+ if (typeof value === 'string') return value.trim();
   if (typeof value !== 'object') return JSON.stringify(value);
   if ('__ansible_vault' in value) return VAULTED;
   return '__ansible_unsafe' in value ? valueOf(value.__ansible_unsafe) : NOT_TEXT;
@@ -25,12 +27,13 @@ function varsOf(all: Record<string, unknown> = {}): Vars {
 }
 
 /** Undefined for anything else, such as a YAML inventory written as JSON, whose groups hold mappings and no lists. */
-export function parseList(text: string): object | undefined {
+export function parseList(file: string, text: string): object | undefined {
   let value: unknown;
   try {
     value = JSON.parse(text);
   } catch {
-    return undefined;
+ if (text.includes('"_meta"')) throw fault({ file }, 'this is not valid JSON. Save the output of ansible-inventory --list alone, without warnings or edits.');
+ return undefined;
   }
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return undefined;
   const listed = (group?: { hosts?: unknown; children?: unknown }): boolean =>
