@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { cronFault } from '../calendar/cron.js';
 import { duration, name, oneOrMore, positiveDuration } from '../files/fields.js';
+import { isSafeUser } from '../inventory/names.js';
 import { NOTIFY_EVENTS } from '../model/notice.js';
 
 const command = z.string().min(1);
@@ -90,10 +91,7 @@ export const configSchema = z.strictObject({
   ssh: section(
     z.strictObject({
       config: path.optional(),
-      user: z
-        .string()
-        .regex(/^[^\s-]/, 'must be a user name')
-        .optional(),
+      user: z.string().refine(isSafeUser, 'must be a user name').optional(),
       maxConnecting: z.int().min(1).default(8),
     }),
     {},

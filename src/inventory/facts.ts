@@ -62,14 +62,15 @@ function wayOfRow({ port, user }: Entry, names: string[], addresses: string[], r
     return { destination, route, pinned: port !== undefined || route.host !== destination };
   };
   const address = addresses.find(isSafeHost);
-  const byAddress = address === undefined ? undefined : to(address);
-  if (byAddress && (port !== undefined || names.length === 0)) return byAddress;
+  if (address !== undefined && (port !== undefined || names.length === 0)) return to(address);
   const byName = names.filter(isSafeHost).map(to);
   return (
     byName.find(({ route, destination }) => route?.host !== destination) ??
     byName.find(({ destination = '' }) => isFqdn(destination) || port !== undefined) ??
     // The ssh config has a bastion for this name, which the address would miss.
-    byName.find(({ route }) => route?.via && route.via !== byAddress?.route?.via) ?? { pinned: false }
+    byName.find(({ route }) => route?.via && (address === undefined || route.via !== to(address).route?.via)) ?? {
+      pinned: false,
+    }
   );
 }
 

@@ -42,12 +42,12 @@ export function loadInventory(options: InventoryOptions): Inventory {
   const byKey = new Map([...machines].map(([cluster, { key }]) => [key, cluster]));
   const byEntry = new Map<Entry, Cluster>();
   for (const cluster of clusters) for (const { entry } of cluster.members) byEntry.set(entry, cluster);
-  const clusterOf = (entry: Entry): Cluster[] => [byEntry.get(entry) ?? []].flat();
-  const machinesIn = (list: Cluster[]): Machine[] => list.flatMap((cluster) => machines.get(cluster) ?? []);
-  const keysWithRivals = (list: Cluster[]): string[] => {
-    const rivals = list.flatMap((cluster) => cluster.rivals.flatMap(({ entry }) => clusterOf(entry)));
-    return unique(machinesIn([...list, ...rivals]).map(({ key }) => key));
-  };
+  const clusterOf = (entry: Entry): Cluster[] => [byEntry.get(entry)].filter((it) => it !== undefined);
+  const machinesIn = (list: Cluster[]): Machine[] =>
+    list.map((it) => machines.get(it)).filter((it) => it !== undefined);
+  const withRivals = (list: Cluster[]): Cluster[] =>
+    unique([...list, ...list.flatMap(({ rivals }) => rivals).flatMap(({ entry }) => clusterOf(entry))]);
+  const keysOf = (list: Cluster[]): string[] => machinesIn(list).map(({ key }) => key);
 
   const find = (name: string): Cluster[] => {
     const keyed = byKey.get(name);
@@ -56,10 +56,10 @@ export function loadInventory(options: InventoryOptions): Inventory {
 
   const resolve = (name: string): Resolution => {
     const found = find(name);
-    if (found.length === 0) return { status: 'unknown', candidates: keysWithRivals(lookup.near(name)).sort() };
+    if (found.length === 0) return { status: 'unknown', candidates: keysOf(withRivals(lookup.near(name))).sort() };
     const [machine] = machinesIn(found);
     if (machine && found.length === 1) return { status: 'found', key: machine.key };
-    const candidates = keysWithRivals(found).sort();
+    const candidates = keysOf(withRivals(found)).sort();
     const doubtful = found.find(({ doubt }) => doubt !== undefined);
     const why = doubtful ? describe(doubtful) : `It could be ${some(candidates, ' or ')}. Write one of those.`;
     return { status: 'ambiguous', candidates, why };
@@ -77,7 +77,7 @@ export function loadInventory(options: InventoryOptions): Inventory {
   // An export's names are often in capitals, while Ansible's are matched as written.
   const hostNames = ({ names, connection }: Entry): string[] =>
     connection ? names : [...names, ...names.map((name) => name.toLowerCase())];
-  const catalog: Catalog = { reading, clusterOf, hostNames, find, explain };
+  const catalog: Catalog = { reading, clusterOf, withRivals, hostNames, find, explain };
 
   return {
     machines: [...machines.values()].sort((a, b) => compare(a.key, b.key)),
@@ -97,6 +97,6 @@ export function loadInventory(options: InventoryOptions): Inventory {
         `The selection holds ambiguous entries. Correct or exclude them.\n${some(doubtful.map(describe), '\n')}`,
       );
     },
-    matching: (patterns) => new Set(keysWithRivals(selectClusters(catalog, patterns, 'covering'))),
+    matching: (patterns) => new Set(keysOf(selectClusters(catalog, patterns, 'covering'))),
   };
 }

@@ -44,11 +44,17 @@ export class Joiner {
   }
 
   /** The keys that several entries have. */
-  private shared(keysOf: (facts: Facts) => string[]): [string, Facts[]][] {
-    const index = new Map<string, Facts[]>();
-    for (const facts of this.all) for (const key of keysOf(facts)) append(index, key, facts);
-    const found: [string, Facts[]][] = [];
-    for (const pair of index) if (pair[1].length > 1) found.push(pair);
+  private shared(keysOf: (facts: Facts) => string[]): Map<string, Facts[]> {
+    const firsts = new Map<string, Facts>();
+    const found = new Map<string, Facts[]>();
+    for (const facts of this.all) {
+      for (const key of keysOf(facts)) {
+        const first = firsts.get(key);
+        if (!first) firsts.set(key, facts);
+        else if (found.has(key)) append(found, key, facts);
+        else if (first !== facts) found.set(key, [first, facts]);
+      }
+    }
     return found;
   }
 
@@ -86,6 +92,7 @@ export class Joiner {
 
   /** A row says nothing of bastions, so it joins the only Ansible host whose address is the row's FQDN. */
   private joinNamedAddresses(): void {
+    if (this.all.every(({ entry }) => entry.connection) || !this.all.some(({ entry }) => entry.connection)) return;
     const fqdnsOf = ({ entry, route, addresses, qualified, pinned }: Facts): string[] => {
       if (!entry.connection) return pinned ? [] : qualified.filter(isFqdn);
       return entry.connection.kind === 'ssh' && route?.port === 22 ? addresses.filter(isFqdn) : [];
@@ -187,6 +194,8 @@ export class Joiner {
 
   clusters(): Cluster[] {
     return this.sets.split(this.all).map((members) => {
+      if (this.doubts.size + this.aliases.size === 0)
+        return { members, aliases: [], doubt: conflictIn(members), rivals: [] };
       const doubts = members.flatMap((facts) => this.doubts.get(facts) ?? []);
       return {
         members,

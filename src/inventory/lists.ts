@@ -1,4 +1,4 @@
-export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];
+export const unique = <T>(items: readonly T[]): T[] => (items.length < 2 ? items.slice() : [...new Set(items)]);
 
 /** By code unit, so that the locale cannot change a key. */
 export const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);
@@ -10,8 +10,11 @@ export function append<K, V>(map: Map<K, V[]>, key: K, value: V): void {
 }
 
 export function cached<K, V>(map: Map<K, V>, key: K, make: () => V): V {
-  if (!map.has(key)) map.set(key, make());
-  return map.get(key) as V;
+  const known = map.get(key);
+  if (known !== undefined || map.has(key)) return known as V;
+  const made = make();
+  map.set(key, made);
+  return made;
 }
 
 const MAX_SHOWN = 8;

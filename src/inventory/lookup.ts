@@ -35,14 +35,20 @@ export class Lookup {
 
   find(written: string): Cluster[] {
     const name = this.domains.read(written);
+    const isShort = !/[.\\]/.test(name);
     const found =
       this.exact.get(written.trim()) ??
-      this.inDomains(name) ??
-      this.names.get(name) ??
-      this.byNetbios(name) ??
-      this.byShortName(name) ??
+      (isShort
+        ? (this.inDomains(name) ?? this.names.get(name))
+        : (this.names.get(name) ?? this.byNetbios(name) ?? this.byShortName(name) ?? this.inDomains(name))) ??
       this.byAddress(name);
     return unique(found);
+  }
+
+  /** Whether the short name of a machine in a listed domain means that machine alone. */
+  isOnly(short: string, cluster: Cluster): boolean {
+    const namesakes = this.names.get(short) ?? [];
+    return namesakes.every((it) => it === cluster) || this.find(short).every((it) => it === cluster);
   }
 
   /** What the writer of an unknown name may have meant: a name in another domain, or with other zeros or dashes. */
@@ -55,6 +61,7 @@ export class Lookup {
   }
 
   private inDomains(name: string): Cluster[] | undefined {
+    if (!this.domains.listed) return undefined;
     const found = this.domains.expand(name).flatMap((it) => this.names.get(it) ?? []);
     return found.length > 0 ? [...found, ...(this.bare.get(name) ?? [])] : undefined;
   }

@@ -1,10 +1,10 @@
 // Gives each cluster its key and its connection.
 import { shortHash } from '../model/ids.js';
 import type { Connection, Machine, Source } from '../model/machine.js';
-import { placeOf } from './entry.js';
+import { type Entry, placeOf } from './entry.js';
 import { type Facts, labelOf, routeId } from './facts.js';
 import type { Cluster } from './join.js';
-import { append, compare, unique } from './lists.js';
+import { compare, unique } from './lists.js';
 import type { Lookup } from './lookup.js';
 import { type Domains, isAddress, isFqdn, isSafeHost, isSafeUser, normal } from './names.js';
 
@@ -62,8 +62,14 @@ function reachOf(members: Facts[], isOwn: (address: string) => boolean): Reach {
   return { address: entry.addresses[0] ?? null, port: entry.port ?? null, connection: entry.connection };
 }
 
+function gather<K extends 'names' | 'tags' | 'groups' | 'sources'>(members: Facts[], field: K): Entry[K][number][] {
+  const values: Entry[K][number][] = [];
+  for (const { entry } of members) for (const value of entry[field]) values.push(value);
+  return values;
+}
+
 export function sourcesOf({ members }: Cluster): Source[] {
-  const sources = members.flatMap(({ entry }) => entry.sources);
+  const sources = gather(members, 'sources');
   if (sources.length === 1) return sources;
   const position = (source: Source): number => ('line' in source ? source.line : 'row' in source ? source.row : 0);
   const distinct = new Map(sources.map((source) => [placeOf(source), source]));
@@ -97,34 +103,34 @@ function fingerprint(members: Facts[]): string {
 
 /** Namesakes all get a suffix. If one kept the plain key, it could pass from one machine to another. */
 function separate(machines: Map<Cluster, Machine>, suffixOf: (machine: Machine, cluster: Cluster) => string): void {
-  const byKey = new Map<string, [Cluster, Machine][]>();
-  for (const pair of machines) append(byKey, pair[1].key, pair);
-  for (const sharing of byKey.values()) {
-    if (sharing.length > 1) for (const [cluster, machine] of sharing) machine.key += suffixOf(machine, cluster);
-  }
+  const counts = new Map<string, number>();
+  for (const { key } of machines.values()) counts.set(key, (counts.get(key) ?? 0) + 1);
+  if (counts.size === machines.size) return;
+  for (const [cluster, machine] of machines)
+    if (counts.get(machine.key) !== 1) machine.key += suffixOf(machine, cluster);
 }
 
 export function machinesOf(clusters: readonly Cluster[], domains: Domains, lookup: Lookup): Map<Cluster, Machine> {
-  const owners = new Map<string, Cluster | undefined>();
+  const owners = new Map<string, Cluster | 'shared'>();
   for (const cluster of clusters) {
-    for (const address of cluster.members.flatMap((facts) => facts.addresses)) {
-      owners.set(address, !owners.has(address) || owners.get(address) === cluster ? cluster : undefined);
+    for (const { addresses } of cluster.members) {
+      for (const it of addresses) owners.set(it, (owners.get(it) ?? cluster) === cluster ? cluster : 'shared');
     }
   }
   const machines = new Map<Cluster, Machine>();
   for (const cluster of clusters) {
     const members = ranked(cluster.members, domains);
     if (cluster.doubt !== undefined || !members[0]) continue;
-    const entries = members.map(({ entry }) => entry);
+
     const { address, port, connection } = reachOf(members, (it) => owners.get(it) === cluster);
     const label = labelOf(members[0]);
     const short = domains.shorten(label);
     machines.set(cluster, {
-      key: keyOf(members[0], short === label || lookup.find(short).every((it) => it === cluster) ? short : label),
-      names: unique([...entries.flatMap((it) => it.names), ...entries.flatMap((it) => it.tags), ...cluster.aliases]),
+      key: keyOf(members[0], short === label || lookup.isOnly(short, cluster) ? short : label),
+      names: unique(gather(members, 'names').concat(gather(members, 'tags'), cluster.aliases)),
       address,
       port,
-      groups: unique(entries.flatMap((entry) => entry.groups)).sort(),
+      groups: unique(gather(members, 'groups')).sort(),
       sources: sourcesOf(cluster),
       connection,
     });

@@ -1,5 +1,6 @@
 // The spellings of a name, and their normal forms.
 import { isIP, isIPv6, SocketAddress } from 'node:net';
+import { unique } from './lists.js';
 
 export const isAddress = (text: string): boolean => /^\d+\.|:/.test(text) && isIP(text) !== 0;
 
@@ -15,7 +16,7 @@ export function normal(written: string): string {
 /** No top-level domain is a number, so neither `10.0.0.1` nor `connect01.0` is one. */
 export const isFqdn = (name: string): boolean => /^[^\s.\\:]+(\.[^\s.\\:]+)*\.\p{L}[^\s.\\:]*$/u.test(name);
 
-export const firstLabel = (name: string): string => name.split('.', 1)[0] ?? name;
+export const firstLabel = (name: string): string => (name.includes('.') ? name.slice(0, name.indexOf('.')) : name);
 
 /** A normal name without its domain. */
 export const shortOf = (name: string): string => (isFqdn(name) ? firstLabel(name) : name.slice(name.indexOf('\\') + 1));
@@ -59,22 +60,16 @@ export const hasShellSyntax = (text: string): boolean => /^-|[;|&`<>(){}'"\p{Cc}
 
 /** The config's `domains`. One without a dot may also be a NetBIOS name, which is then left out of `ACME\srv01`. */
 export class Domains {
-  private readonly dns: string[];
-  private readonly netbios: string[];
+  readonly listed: boolean;
+  /** With one domain, a short name is that domain's name wherever it is used. */
+  readonly single: boolean;
+  private readonly domains: { name: string; suffix: string; prefix: string }[];
 
   constructor(written: readonly string[]) {
-    const domains = written.map((domain) => normal(domain).replace(/^\./, ''));
-    this.dns = domains;
-    this.netbios = domains.filter((domain) => !domain.includes('.'));
-  }
-
-  get listed(): boolean {
-    return this.dns.length > 0;
-  }
-
-  /** With one domain, a short name is that domain's name wherever it is used. */
-  get single(): boolean {
-    return this.dns.length === 1;
+    const names = unique(written.map((domain) => normal(domain).replace(/^\./, '')));
+    this.domains = names.map((name) => ({ name, suffix: `.${name}`, prefix: `${firstLabel(name)}\\` }));
+    this.listed = names.length > 0;
+    this.single = names.length === 1;
   }
 
   /** The normal form, in which `corp.example\srv01` is an FQDN. */
@@ -83,19 +78,22 @@ export class Domains {
     if (!name.includes('\\')) return name;
     const [domain = '', short = ''] = name.split('\\', 2);
     if (domain === '' || domain === '.' || domain === 'workgroup' || short.includes('.')) return short;
-    if (this.netbios.includes(domain)) return short;
-    return domain.includes('.') ? `${short}.${domain}` : name;
+    if (domain.includes('.')) return `${short}.${domain}`;
+    return this.domains.some((it) => it.name === domain) ? short : name;
   }
 
   /** Every qualified name that `short` stands for. */
   expand(short: string): string[] {
-    return this.dns.flatMap((domain) => [`${short}.${domain}`, `${firstLabel(domain)}\\${short}`]);
+    const names: string[] = [];
+    for (const { suffix, prefix } of this.domains) names.push(short + suffix, prefix + short);
+    return names;
   }
 
   /** Only the first domain is left out of keys, so that listing another changes none. */
   shorten(name: string): string {
-    if (!this.listed) return name;
-    const short = shortOf(name);
-    return this.expand(short).slice(0, 2).includes(name) ? short : name;
+    const [first] = this.domains;
+    if (first && name.startsWith(first.prefix)) return name.slice(first.prefix.length);
+    const short = firstLabel(name);
+    return first && name.length === short.length + first.suffix.length && name.endsWith(first.suffix) ? short : name;
   }
 }

@@ -64,7 +64,8 @@ export function readFiles(inputs: readonly string[], project: string, paths: Set
     groupNames: unique([...model.groups.keys(), ...rowGroups.keys()]),
     members(name) {
       const group = model.groups.get(name);
-      const listed = group ? membersOf(group).map((host) => hosts.get(host) ?? []) : [];
+      const isMember = ({ groups }: Entry): boolean => name === 'all' || groups.includes(name);
+      const listed = group ? membersOf(group).map((host) => hosts.get(host)?.filter(isMember) ?? []) : [];
       return [...listed, ...(rowGroups.get(name) ?? []).map((row) => [row])];
     },
   };

@@ -8,6 +8,8 @@ import { inTime, matcherOf, readTerms, refusal, type Term } from './terms.js';
 export interface Catalog {
   reading: Reading;
   clusterOf(entry: Entry): Cluster[];
+  /** Adds the machines that ambiguous entries might be. */
+  withRivals(clusters: Cluster[]): Cluster[];
   /** The names that wildcards see. */
   hostNames(entry: Entry): readonly string[];
   find(name: string): Cluster[];
@@ -58,7 +60,8 @@ class Selection {
       if (chosen.length === 0 && hosts.length > 0 && operator !== '!') {
         this.faults.set(text, () => `The subscript of ${text} is outside 0 to ${hosts.length - 1}. Correct it.`);
       }
-      return unique(chosen.flat());
+      const widen = (this.mode === 'strict') === (operator === '!');
+      return widen ? this.catalog.withRivals(chosen.flat()) : unique(chosen.flat());
     });
   }
 

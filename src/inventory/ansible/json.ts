@@ -14,7 +14,7 @@ const listSchema = z
 
 function valueOf(value: unknown): Value {
   if (value === null) return null;
- if (typeof value === 'string') return value.trim();
+  if (typeof value === 'string') return value.trim();
   if (typeof value !== 'object') return JSON.stringify(value);
   if ('__ansible_vault' in value) return VAULTED;
   return '__ansible_unsafe' in value ? valueOf(value.__ansible_unsafe) : NOT_TEXT;
@@ -32,8 +32,12 @@ export function parseList(file: string, text: string): object | undefined {
   try {
     value = JSON.parse(text);
   } catch {
- if (text.includes('"_meta"')) throw fault({ file }, 'this is not valid JSON. Save the output of ansible-inventory --list alone, without warnings or edits.');
- return undefined;
+    if (text.includes('"_meta"'))
+      throw fault(
+        { file },
+        'this is not valid JSON. Save the output of ansible-inventory --list alone, without warnings or edits.',
+      );
+    return undefined;
   }
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return undefined;
   const listed = (group?: { hosts?: unknown; children?: unknown }): boolean =>

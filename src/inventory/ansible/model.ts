@@ -24,10 +24,17 @@ export interface Group {
   vars: Map<Origin, Vars>;
 }
 
+/** What one origin says of a host. */
+export interface Listing {
+  origin: Origin;
+  sources: Source[];
+  groups: Group[];
+  vars: Vars;
+}
+
 export interface Host {
   name: string;
-  groups: Group[];
-  listings: { origin: Origin; sources: Source[]; vars: Vars }[];
+  listings: Listing[];
 }
 
 export class Model {
@@ -72,21 +79,22 @@ export class Model {
     checkRowCount((this.lines += names.length), source);
     origin.hasHosts = true;
     for (const name of names) {
-      const host = cached(this.hosts, name, (): Host => ({ name, groups: [], listings: [] }));
-      const listing = host.listings.find((it) => it.origin === origin);
+      const host = cached(this.hosts, name, (): Host => ({ name, listings: [] }));
+      const groups = group === this.all || group === this.ungrouped ? [] : [group];
+      if (groups.length > 0) group.hosts.add(host);
       const stated = port === undefined ? vars : { ansible_port: port, ...vars };
-      if (!listing) host.listings.push({ origin, sources: [source], vars: stated });
-      else {
-        // Ansible would ignore the second port, and so take two machines behind one address for one.
-        if (port !== undefined && (listing.vars.ansible_port ?? port) !== port) {
-          throw fault(source, `${name} is listed with two ports. Give each a name of its own, and ansible_host.`);
-        }
-        listing.sources.push(source);
-        listing.vars = { ...listing.vars, ...stated };
+      const listing = host.listings.find((it) => it.origin === origin);
+      if (!listing) {
+        host.listings.push({ origin, sources: [source], groups, vars: stated });
+        continue;
       }
-      if (group === this.all || group === this.ungrouped || group.hosts.has(host)) continue;
-      group.hosts.add(host);
-      host.groups.push(group);
+      // Ansible would ignore the second port, and so take two machines behind one address for one.
+      if (port !== undefined && (listing.vars.ansible_port ?? port) !== port) {
+        throw fault(source, `${name} is listed with two ports. Give each a name of its own, and ansible_host.`);
+      }
+      listing.sources.push(source);
+      listing.groups.push(...groups);
+      listing.vars = { ...listing.vars, ...stated };
     }
   }
 
@@ -100,9 +108,7 @@ export class Model {
       if (group !== this.all && group.parents.size === 0) this.addChild(this.all, group, group.firstSeen);
     }
     for (const host of this.hosts.values()) {
-      if (host.groups.length > 0) continue;
-      host.groups.push(this.ungrouped);
-      this.ungrouped.hosts.add(host);
+      if (host.listings.every(({ groups }) => groups.length === 0)) this.ungrouped.hosts.add(host);
     }
   }
 }

@@ -35,6 +35,18 @@ export const NOT_TEXT: Value = { unreadable: 'is a list or a mapping' };
 
 export const isNeeded = (name: string): name is Name => (NEEDED as readonly string[]).includes(name);
 
+/** Whether two of them give different answers to where a host is. */
+export function contradict(all: readonly Vars[]): boolean {
+  const questions: ((vars: Vars) => Value | undefined)[] = [
+    (vars) => vars.ansible_ssh_host ?? vars.ansible_host,
+    (vars) => vars.ansible_ssh_port ?? vars.ansible_port,
+    (vars) => vars.ansible_ssh_common_args ?? vars.ansible_ssh_extra_args ?? vars.ansible_ssh_args,
+    (vars) => vars.ansible_connection,
+    (vars) => vars.wavelock_folder,
+  ];
+  return questions.some((answerOf) => new Set(all.map(answerOf).filter(Boolean)).size > 1);
+}
+
 const SSH_PLUGINS = new Set(['ssh', 'smart', 'paramiko', 'paramiko_ssh']);
 
 /** Reads one host's variables, and notes the first reason why they cannot be used. */
@@ -68,8 +80,9 @@ class Reader {
   }
 
   words(name: Name): string[] {
+    const text = this.text(name);
     try {
-      return split(this.text(name) ?? '');
+      return text === undefined ? [] : split(text);
     } catch {
       return this.refuse(`${name} has an unclosed quote. Close it.`) ?? [];
     }

@@ -69,6 +69,7 @@ class YamlFile {
       if (!isScalar(key)) throw fault(at, 'a key must be text. Put it in quotes.');
       return { name: String(key.value), node: this.follow(pair.value), source: at };
     });
+    if (own.length === 1 && own[0]?.name !== '<<') return own;
     const merged = own
       .filter((item) => item.name === '<<')
       .flatMap((item) => (isSeq(item.node) ? item.node.items.toReversed() : [item.node]))

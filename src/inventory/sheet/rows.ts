@@ -8,7 +8,9 @@ import { type Header, readRows } from './table.js';
 
 /** Pasted text brings invisible characters, and a spreadsheet guards text as ="007" or '007. */
 const clean = (cell: string): string =>
-  cell.normalize().replace(/\p{Cf}/gu, '')
+  cell
+    .normalize()
+    .replace(/\p{Cf}/gu, '')
     .trim()
     .replace(/^="(.*)"$|^'([^']*)'?$/, '$1$2');
 
