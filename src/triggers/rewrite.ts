@@ -102,7 +102,7 @@ function plan(place: string, present: Identified[], named: Identified[], drafts:
 export function planRewrites(all: readonly Identified[], named: readonly Identified[]): Rewrite[] {
   const drafts = new Map<string, Draft>();
   // A timer's drop-ins come before the timer, which may have to be set aside once they are empty.
-  const places = [...new Set(named.filter((entry) => entry.removal).map(placeOf))].sort().reverse();
+  const places = [...new Set(named.filter((entry) => entry.removal !== undefined).map(placeOf))].sort().reverse();
   return places.map((place) => {
     const here = (entry: Entry): boolean => entry.removal !== undefined && placeOf(entry) === place;
     return plan(place, all.filter(here), named.filter(here), drafts);

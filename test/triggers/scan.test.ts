@@ -50,6 +50,8 @@ describe('readers', () => {
   test.each([
     ['cron.d/site', 'deploy ./ship.sh', 'deploy', './ship.sh'],
     ['site.cron', 'root cd /srv && ./ship.sh', 'root', 'cd /srv && ./ship.sh'],
+    ['crontab', 'ops $APP/bin/ship', 'ops', '$APP/bin/ship'],
+    ['crontab', 'chronic ./ship.sh', null, 'chronic ./ship.sh'],
     ['crontab', 'backup /srv', null, 'backup /srv'],
     ['etc/crontab', 'cd /srv && make', null, 'cd /srv && make'],
     ['my-cronjobs.txt', String.raw`date +\%F%input`, null, String.raw`date +\%F`],
@@ -115,6 +117,7 @@ describe('evidence', () => {
     'bin/tidy.sh': '#!/bin/sh\n# wrangler deploy\nfind deploy -delete\n',
     'bin/go.mjs': "spawnSync('wrangler', ['deploy']);",
     'bin/sync.sh': 'true',
+    'bin/again.sh': [...'abcde'].map((it) => `bin/again.sh ${it}$1`).join('\n'),
     Makefile: 'W = npx wrangler\nall: up\nup:\n\t@$(W) deploy\nidle:\n\ttrue\n',
     '.github/actions/go/action.yml': { runs: { steps: [{ run: 'wrangler deploy' }] } },
   };
@@ -136,6 +139,7 @@ describe('evidence', () => {
     ['curl -X POST "${{ secrets.HOOK }}"', 'maybe'],
     ['wrangler deploy --env ${{ matrix.env }}', 'maybe'],
     ['/opt/elsewhere/nightly.sh', 'maybe'],
+    ['bin/again.sh', 'maybe'],
     ['pnpm --filter web ship', 'maybe'],
     ['cd api && wrangler deploy', 'no'],
     ['wrangler deploy -c api/wrangler.toml', 'no'],

@@ -32,9 +32,10 @@ function followFile(path: string, args: string[], trail: Trail): Finding[] {
   const file = locate(trail, path);
   const text = tryRead(file);
   const name = shown(path);
-  if (file === undefined || text === undefined || text.includes('\0') || /^\x7f?ELF|^\u457f/.test(text)) {
+  if (file === undefined || text === undefined || text.includes('\0')) {
     // A compiled program of the system, or a helper that a script finds for itself, says nothing either way.
-    const silent = /^(\/usr)?\/s?bin\//.test(path) || (trail.via.length > 0 && /[$`]/.test(path));
+    const system = file !== undefined && /^(\/usr)?\/(s?bin|lib\w*)\//.test(file);
+    const silent = system || (trail.via.length > 0 && /[$`]/.test(path));
     if (silent) return judgeWords([path, ...args], trail);
     return unopened(trail, [basename(path), ...args].join(' '), `runs ${name}, which cannot be read here`);
   }

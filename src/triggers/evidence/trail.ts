@@ -76,11 +76,15 @@ export function moved(trail: Trail, folder: string | undefined): Trail {
 
 /** Scripts seldom nest half as deep. */
 const MAX_DEPTH = 12;
+/** Ends a script that calls itself with ever new arguments. */
+const MAX_VISITS = 1000;
 
 /** Goes one script deeper, unless the search has been there. */
 export function enter(trail: Trail, key: string, name: string, look: (inner: Trail) => Finding[]): Finding[] {
   if (trail.visited.has(key)) return [];
   trail.visited.add(key);
-  if (trail.via.length >= MAX_DEPTH) return found(trail, 'maybe', `${name} is nested too deeply to follow`);
+  if (trail.via.length >= MAX_DEPTH || trail.visited.size > MAX_VISITS) {
+    return found(trail, 'maybe', `${name} is past the limit of what is followed`);
+  }
   return look({ ...trail, variables: { ...trail.variables }, via: [...trail.via, name] });
 }

@@ -9,8 +9,10 @@ import type { Entry, Reader, Source } from '../types.js';
 const JOB = /^\s*-?(@[a-z]+|(?:[\d*][\d*,/~-]*\s+){2}[\d*?L][\w*,/~-]*(?:\s+[\w*?,/#~-]{1,60}){2})\s+([^\s*].*)$/;
 const ASSIGNMENT = /^\s*([\w.]+)\s*=\s*(.*?)\s*$/;
 const WITH_USER = /^([a-z_][\w.-]*\$?)\s+(\S.*)$/i;
+/** A well-known user, or a word before what can only be the start of a command. */
+const PLAINLY_A_USER = /^(root|www-data)\s|^\S+\s+(cd\s|\S*\/s?bin\/\S|\S+\.sh(\s|$))/;
 const PROGRAMS =
-  /^(cd|(ba|da|z)?sh|test|env|sudo|nice|flock|timeout|node|np[mx]|pnpm|yarn|bunx?|make|python[\d.]*|php|perl|ruby|curl|wget|echo|find|rm|git|docker|systemctl|run-parts|wrangler|wavelock|source)$/;
+  /^(cd|(ba|da|z)?sh|test|env|sudo|nice|nohup|c(h)?ronic|flock|timeout|node|np[mx]|pnpm|yarn|bunx?|make|python[\d.]*|php|perl|ruby|curl|wget|echo|find|rm|git|docker|systemctl|run-parts|wrangler|wavelock|source)$/;
 /** Far beyond any real job. The bound keeps our own patterns quick. */
 const MAX_LINE_LENGTH = 4096;
 
@@ -20,7 +22,7 @@ function hasUserColumn(file: string, rests: string[]): boolean {
   if (/\/(crontabs|spool\/cron)\/[^/]+$/.test(file)) return false;
   const users = rests.map((rest) => WITH_USER.exec(rest)?.[1]);
   if (users.some((user) => user === undefined || (PROGRAMS.test(user) && !/^(node|git)$/.test(user)))) return false;
-  return /cron\.d(\/[^/]+)?$|\/etc\/crontab$/.test(file) || users.some((user) => /^(root|www-data)$/.test(user ?? ''));
+  return /cron\.d(\/[^/]+)?$|\/etc\/crontab$/.test(file) || rests.some((rest) => PLAINLY_A_USER.test(rest));
 }
 
 /** The program's name, which makes an ID recognisable. */
