@@ -38,8 +38,8 @@ export interface Removal {
   note?: string;
 }
 
-/** A trigger as its source states it. */
-export interface Entry {
+/** What a source says of any trigger. */
+interface Stated {
   kind: Kind;
   schedule: string;
   timezone: string | null;
@@ -48,6 +48,10 @@ export interface Entry {
   line?: number;
   /** Where it was read, if not from the file on disk. */
   source?: string;
+}
+
+/** A trigger as a reader or a live source gives it. */
+export interface Entry extends Stated {
   /** The keys that only this kind has. */
   details: Record<string, string | boolean | null>;
   /** The readable part of its ID. */
@@ -107,15 +111,8 @@ export class Unparsable extends Error {
 }
 
 /** A trigger as commands print it. Each kind adds keys of its own. */
-export interface Trigger {
+export interface Trigger extends Stated {
   id: string;
-  kind: Kind;
-  schedule: string;
-  timezone: string | null;
-  enabled: boolean;
-  file?: string;
-  line?: number;
-  source?: string;
   /** The next firings, in UTC. */
   next: string[];
   deploys: Verdict;

@@ -186,7 +186,7 @@ function followWrapper(program: string, args: string[], outer: Trail): Finding[]
 /** Whether these words are one of the commands with which the service itself deploys. */
 function isOwnDeploy(words: string[], trail: Trail): boolean {
   const { target } = trail;
-  const own = commandsIn(target?.deployCommand ?? '').at(-1);
+  const own = commandsIn(target?.deployCommand ?? '').findLast(([first]) => first !== ')');
   if (!target || !own || HARMLESS.test(programOf(own[0]))) return false;
   const home = { ...trail, cwd: target.dir };
   return own.every((word, index) => {
@@ -195,8 +195,11 @@ function isOwnDeploy(words: string[], trail: Trail): boolean {
   });
 }
 
-function judgeCommand(written: string[], trail: Trail): Finding[] {
-  const words = written.map((word) => expand(word, trail.variables));
+function judgeCommand(written: string[], shell: Trail): Finding[] {
+  const words = written.map((word) => expand(word, shell.variables));
+  // Variables that stand before a command are set for it alone.
+  const assignsOnly = words.every((word) => KEYWORDS.test(word) || /^\w+=/.test(word));
+  const trail = assignsOnly ? shell : { ...shell, variables: { ...shell.variables } };
   while (KEYWORDS.test(words[0] ?? '') || /^\w+=/.test(words[0] ?? '')) {
     const [, name, value = ''] = /^(\w+)=([^]*)/.exec(words.shift() ?? '') ?? [];
     // The bound keeps a script that doubles a variable from filling the memory.
@@ -207,8 +210,9 @@ function judgeCommand(written: string[], trail: Trail): Finding[] {
   if (first === undefined) return [];
   const program = programOf(first);
   if (isOwnDeploy([first, ...args], trail)) return found(trail, 'yes', "runs the service's own deploy command");
-  if (program === 'cd' || program === 'pushd') {
-    trail.cwd = moved(trail, operands(args, [])[0] ?? '~').cwd;
+  if (/^(cd|pushd|popd)$/.test(program)) {
+    // popd leads back to a folder that is not tracked, so it becomes unknown.
+    shell.cwd = moved(trail, operands(args, [])[0] ?? '~').cwd;
     return [];
   }
   if (HARMLESS.test(program)) return [];
@@ -223,7 +227,7 @@ function judgeCommand(written: string[], trail: Trail): Finding[] {
       `runs wavelock deploy run ${shown(service)}`,
     );
   }
-  if (WRAPPERS.test(program)) return followWrapper(program, args, { ...trail, variables: { ...trail.variables } });
+  if (WRAPPERS.test(program)) return followWrapper(program, args, trail);
   if (PACKAGE_MANAGERS.test(program)) return followPackageScript(program, args, trail);
   if (program === 'make') return followMake(args, trail);
   if (program === 'run-parts') return followRunParts(args, trail);
@@ -245,5 +249,11 @@ function judgeCommand(written: string[], trail: Trail): Finding[] {
 /** What shell text deploys. Nothing in it is run. */
 export function judgeScript(script: string, outer: Trail): Finding[] {
   const trail = { ...outer, variables: { ...outer.variables } };
-  return commandsIn(script).flatMap((words) => judgeCommand(words, trail));
+  const folders: (string | undefined)[] = [];
+  return commandsIn(script).flatMap((words) => {
+    if (words[0] === '(') folders.push(trail.cwd);
+    else if (words[0] !== ')') return judgeCommand(words, trail);
+    else if (folders.length > 0) trail.cwd = folders.pop();
+    return [];
+  });
 }

@@ -12,7 +12,8 @@ function unquote(word: string): string {
   );
 }
 
-/** Each command's words, without quotes, comments and redirections. Substitutions come out as commands too. */
+/** Each command's words, without quotes, comments and redirections. Substitutions come out as commands too.
+ * The two ends of a subshell come out as `(` and `)`. */
 export function commandsIn(script: string): string[][] {
   const commands: string[][] = [];
   let words: string[] = [];
@@ -25,12 +26,14 @@ export function commandsIn(script: string): string[][] {
   for (const [token] of `${text.replaceAll('\\\n', ' ')}\n`.matchAll(TOKEN)) {
     if (/^(&&|\|\||[;|&()\n`])$/.test(token)) {
       if (words.length > 0) commands.push(words);
+      if (token === '(' || token === ')') commands.push([token]);
       words = [];
       redirected = false;
     } else if (/^(\d*[<>]|&>)/.test(token)) redirected = true;
     else if (!/^[\s#]/.test(token)) {
       if (!token.startsWith("'")) {
-        for (const [, inner = ''] of token.matchAll(/\$\(([^()]*)\)/g)) commands.push(...commandsIn(inner));
+        for (const [, inner = ''] of token.matchAll(/\$\(([^()]*)\)/g))
+          commands.push(['('], ...commandsIn(inner), [')']);
       }
       if (!redirected) words.push(unquote(token));
       redirected = false;
