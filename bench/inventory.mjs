@@ -51,7 +51,13 @@ async function measure(dir, count, files) {
     throw new Error(`Expected ${count} machines, and found ${inventory.machines.length}.`);
   }
   const [resolveMs, selectMs] = [resolved - started, performance.now() - resolved].map(Math.round);
-  return { resolveMs, selectMs, peakMB: Math.round(process.resourceUsage().maxRSS / 1024) };
+  const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
+  return {
+    resolveMs,
+    selectMs,
+    cpuMs: Math.round((userCPUTime + systemCPUTime) / 1000),
+    peakMB: Math.round(maxRSS / 1024),
+  };
 }
 
 /** In a process of its own, so that the peak is its own. */

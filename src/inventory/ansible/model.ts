@@ -58,7 +58,11 @@ export class Model {
   }
 
   declare(name: string, source: Source): Group {
-    return Object.assign(this.refer(name, source), { declared: true });
+    const group = this.refer(name, source);
+    // Ansible adds a child to its parents only now, and subscripts count in that order.
+    if (!group.declared) for (const { children } of group.parents) if (children.delete(group)) children.add(group);
+    group.declared = true;
+    return group;
   }
 
   addChild(parent: Group, child: Group, source: Source): void {
