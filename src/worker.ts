@@ -6,9 +6,11 @@ import type { Cluster } from './client/cluster.js';
 import { openClient } from './client/connection.js';
 import { loadConfig } from './config/load.js';
 import type { Config } from './config/schema.js';
+import { createAgentPool } from './drivers/index.js';
 import { reloading } from './files/reloading.js';
 import { messageOf, WavelockError } from './model/errors.js';
 import { shortHash } from './model/ids.js';
+import { LIMITS } from './model/wave.js';
 
 const LOG_LEVELS: readonly LogLevel[] = ['TRACE', 'DEBUG', 'INFO', 'WARN', 'ERROR'];
 
@@ -51,16 +53,26 @@ export async function startWorker(
   // Only now: an unused runtime would keep the process alive after a failure to connect.
   const { logger } = installRuntime(config.fresh());
   const connection = await NativeConnection.connect(cluster.options);
+  const installation = shortHash(namespaceInfo?.id ?? namespace);
+  const agents = createAgentPool();
   const worker = await Worker.create({
     connection,
     namespace,
     taskQueue,
     workflowBundle: { codePath: fileURLToPath(new URL('workflow-bundle.js', import.meta.url)) },
-    activities: createActivities({ client, config, installation: shortHash(namespaceInfo?.id ?? namespace) }),
+    activities: await createActivities({ client, config, installation }, agents),
+    // Activities mostly wait for hosts, and a wave's `parallel` is what bounds them.
+    maxConcurrentActivityTaskExecutions: 2 * LIMITS.parallel,
+    // A host's workflow task may ask its wave a question, and the answer needs a slot of its own.
+    maxConcurrentWorkflowTaskExecutions: 2 * LIMITS.parallel,
+    maxConcurrentLocalActivityExecutions: 2 * LIMITS.parallel,
+    maxCachedWorkflows: 4 * LIMITS.parallel,
+    maxHeartbeatThrottleInterval: '4s',
     // A dead worker's workflows wait this long before another worker gets them.
     stickyQueueScheduleToStartTimeout: '3s',
   });
   const stopped = worker.run().finally(async () => {
+    await agents.close();
     await connection.close();
     await client.connection.close();
   });

@@ -18,6 +18,74 @@ function addServices(program: Command): void {
     .action(run(async () => (await import('./worker.js')).worker));
 }
 
+function addWaves(program: Command): void {
+  const wave = program.command('wave').description('plan, run and steer patch waves');
+  const waves = (): Promise<typeof import('./wave.js')> => import('./wave.js');
+  wave
+    .command('plan <file>')
+    .description('show what it would do, and who holds what; claims and installs nothing')
+    .option('--out <plan>', 'save the resolved plan, for approval and for --plan')
+    .action(run(async () => (await waves()).plan));
+  for (const [name, description] of [
+    ['start', 'start a wave, and return once its plan is claimed'],
+    ['run', 'start a wave and watch it; Ctrl-C leaves it running'],
+  ] as const) {
+    wave
+      .command(`${name} <file>`)
+      .description(description)
+      .option('--plan <plan>', 'install exactly what this saved plan has')
+      .action(run(async () => (await waves())[name]));
+  }
+  wave
+    .command('list')
+    .description('list waves, newest first')
+    .option('--since <duration>', 'how far back to look', '90d')
+    .action(run(async () => (await waves()).list));
+  wave
+    .command('watch <name>')
+    .description('follow a wave to its end')
+    .action(run(async () => (await waves()).watch));
+  wave
+    .command('status <name>')
+    .description('show where a wave stands, and what it waits for')
+    .action(run(async () => (await waves()).status));
+  wave
+    .command('report <name>')
+    .description('show every target of a wave')
+    .option('--html <file>', 'write a self-contained page for a change ticket')
+    .option('--csv <file>', 'write a spreadsheet')
+    .action(run(async () => (await waves()).report));
+  wave
+    .command('retry <name>')
+    .description('redo the hosts that need it, with the frozen plan, and watch')
+    .option('--hosts <pattern>', 'only these')
+    .action(run(async () => (await waves()).retry));
+
+  const steer = (usage: string, description: string, name: keyof typeof import('./steer.js')): Command =>
+    wave
+      .command(usage)
+      .description(description)
+      .option('--reason <text>', 'goes on record')
+      .action(run(async () => (await import('./steer.js'))[name]));
+  steer('pause <name>', 'start no more hosts; those that have started finish', 'pause');
+  steer('resume <name>', 'go on after a pause', 'resume');
+  steer('abort <name>', 'end the wave once the hosts that have started finish', 'abort');
+  steer('approve <name>', 'open the gate that waits', 'approve').option('--ring <n>', 'the gate of this ring, from 1');
+  steer('skip <name> <host>', 'take a host out of the wave', 'skip');
+
+  program
+    .command('claims')
+    .description('see who holds which host and patch')
+    .command('list [host]')
+    .description('list open claims')
+    .action(run(async () => (await import('./claims.js')).list));
+  program
+    .command('reconcile [wave...]')
+    .description("compare waves with the hosts' journals; exits 1 on a duplicate or an unread host")
+    .option('--since <duration>', 'the waves of this period (default without names: 7d)')
+    .action(run(async () => (await import('./reconcile.js')).reconcile));
+}
+
 function addHosts(program: Command): void {
   const hosts = program.command('hosts').description('look at the machines of the inventory');
   const offline = (name: string, description: string): Command =>
@@ -35,6 +103,19 @@ function addHosts(program: Command): void {
   offline('resolve <name...>', 'show which machine each name means').action(
     run(async () => (await import('./inventory.js')).resolve),
   );
+  hosts
+    .command('status [pattern]')
+    .description('across waves: which hosts failed, are drained, are not back or owe a reboot')
+    .action(run(async () => (await import('./hosts.js')).status));
+  hosts
+    .command('why <host>')
+    .description('what a host is doing, or what it waits for')
+    .action(run(async () => (await import('./hosts.js')).why));
+  hosts
+    .command('clear <host>')
+    .description('after a repair by hand: free its limit slots and its reboot marker')
+    .option('--reason <text>', 'goes on record')
+    .action(run(async () => (await import('./hosts.js')).clear));
 }
 
 function addTriggers(program: Command): void {
@@ -112,6 +193,7 @@ function addDeploys(program: Command): void {
 export function addCommands(program: Command): void {
   addFirstUse(program);
   addServices(program);
+  addWaves(program);
   addHosts(program);
   addTriggers(program);
   addDeploys(program);

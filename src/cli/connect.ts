@@ -1,6 +1,7 @@
 import type { Client } from '@temporalio/client';
 import { openClient, requireWorker } from '../client/connection.js';
 import { clusterOf, embeddedCluster } from '../client/cluster.js';
+import { Waves } from '../client/waves.js';
 import { startDetached } from '../embedded/detach.js';
 import { readyInstance } from '../embedded/instance.js';
 import { WavelockError } from '../model/errors.js';
@@ -32,4 +33,8 @@ export async function connect(cli: Cli, needs: 'server' | 'worker'): Promise<Cli
   // The embedded instance has its worker built in.
   if (needs === 'worker' && cluster) await requireWorker(client, config.taskQueue);
   return client;
+}
+
+export async function connectWaves(cli: Cli, needs: 'server' | 'worker'): Promise<Waves> {
+  return new Waves(await connect(cli, needs), (await cli.config()).taskQueue);
 }

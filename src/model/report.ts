@@ -81,6 +81,8 @@ export interface Wait {
   /** A sentence for a person. */
   detail: string;
   holder?: string;
+  /** The limit's name, for that kind. */
+  limit?: string;
   until?: string;
   /** How many hosts wait for this. */
   hosts?: number;
@@ -103,6 +105,15 @@ export interface WaveHeadline {
   waiting: Wait[];
   decisions: Decision[];
   warnings: string[];
+  /** What the wave's own reconcile found at its end. */
+  reconciled?: Reconciled;
+}
+
+export interface Reconciled {
+  duplicates: number;
+  prevented: number;
+  unread: number;
+  avoided: { installs: number; reboots: number };
 }
 
 export interface WaveReport extends WaveHeadline {

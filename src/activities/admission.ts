@@ -1,0 +1,154 @@
+// The two ends of a visit: who may take part, and telling them how it went.
+import { type ClaimRun, closeClaim } from '../client/claims.js';
+import { describeRun, chainOf, isRunning, unlessGone } from '../client/runs.js';
+import { isGrpcDeadlineError, WorkflowUpdateFailedError } from '@temporalio/client';
+import type { Closing } from '../model/claim.js';
+import { isoTime } from '../model/duration.js';
+import { limitId, waveId } from '../model/ids.js';
+import type { TargetRecord } from '../model/ledger.js';
+import { emptyNews, type News, type SlotRequest, type Visited, type VisitRequest } from '../model/visit.js';
+import type { Terms } from '../model/wave.js';
+import { Claimer } from './claiming.js';
+import { type Fleet, plannedFor } from './fleet.js';
+
+/** A request older than this has waited somewhere, and its wave may have changed its mind meanwhile. */
+const FRESH_MS = 5000;
+const ANSWER_TIMEOUT_MS = 5000;
+/** Hosts that are patched together reboot together, and can share one list of waves. */
+const WAVE_LIST_MS = 500;
+
+export interface Admission {
+  admitted: boolean;
+  news: News;
+  claims: Record<string, ClaimRun>;
+  unresolved: boolean;
+}
+
+export interface Guards {
+  limits: { name: string; maxDown: number }[];
+  hooks: ('before' | 'health' | 'after')[];
+}
+
+export interface Farewell extends Visited {
+  terms: Terms;
+  claims: Record<string, ClaimRun>;
+  bootId?: string;
+}
+
+export interface Invitation {
+  requests: VisitRequest[];
+  /** Waves that could not say yet. */
+  undecided: string[];
+}
+
+export interface AdmissionActivities {
+  admit(
+    this: void,
+    host: string,
+    requests: VisitRequest[],
+    waited: boolean,
+  ): Promise<Guards & { admissions: Admission[] }>;
+  inviteWaves(this: void, host: string, present: string[]): Promise<Invitation>;
+  reportVisit(this: void, farewells: Farewell[]): Promise<void>;
+  requestSlot(this: void, limit: string, request: SlotRequest): Promise<void>;
+}
+
+export function isOpenFor(fleet: Fleet, host: string, terms: Terms): boolean {
+  return Date.now() < (terms.notAfter ?? Infinity) && fleet.site().calendar(terms, Date.now())(host).open;
+}
+
+async function stillWanted({ client }: Fleet, { id, host, terms }: VisitRequest): Promise<boolean> {
+  const run = await describeRun(client, waveId(terms.wave));
+  if (!run || !isRunning(run) || chainOf(run) !== terms.chain) return false;
+  const asking = (): Promise<boolean> => client.workflow.getHandle(run.workflowId).query('wants', host, id);
+  return client.withDeadline(Date.now() + ANSWER_TIMEOUT_MS, asking);
+}
+
+async function admitOne(fleet: Fleet, request: VisitRequest, waited: boolean): Promise<Admission> {
+  const { host, terms, take } = request;
+  const refused = { admitted: false, news: emptyNews(host, isoTime(Date.now())), claims: {}, unresolved: false };
+  if ((waited || Date.now() - request.sentAt > FRESH_MS) && !(await stillWanted(fleet, request))) return refused;
+  // Looking at a host's health changes nothing, so it needs no window.
+  if (request.kind === 'check') return { ...refused, admitted: true };
+  if (!isOpenFor(fleet, host, terms)) return { ...refused, news: { ...refused.news, held: true } };
+  const { news, claims } = await new Claimer(fleet, { terms, take, atTurn: true }).pursue(request);
+  const unresolved = (await plannedFor(fleet, { ...request, patches: news.own })).some((it) => it.unresolved);
+  return { admitted: news.own.length > 0 || request.patches.length === 0, news, claims, unresolved };
+}
+
+function closingFor({ news: { record }, terms: { wave, chain }, bootId }: Farewell, result: TargetRecord): Closing {
+  // Nothing is known of an unreachable target, so a follower should try for itself.
+  if (result.outcome === 'unreachable') return { kind: 'released' };
+  const { reboot, healthy, drained, detail, spans = [] } = record;
+  const condition = { reboot, healthy, drained, detail, unreachable: false };
+  return { kind: 'settled', by: { wave, chain }, result, condition, spans, bootId };
+}
+
+export function admissionActivities(fleet: Fleet): AdmissionActivities {
+  const { client, taskQueue } = fleet;
+  let running: { at: number; ids: Promise<string[]> } | undefined;
+
+  async function listRunningWaves(): Promise<string[]> {
+    const ids = new Set<string>();
+    const query = "WorkflowType = 'wave' AND ExecutionStatus = 'Running'";
+    for await (const { workflowId } of client.workflow.list({ query })) ids.add(workflowId);
+    return [...ids].filter((id) => id.startsWith('wave/'));
+  }
+
+  /** A wave declines in its update's validator, which leaves nothing in its history. */
+  async function invite(id: string, host: string, invitation: Invitation): Promise<void> {
+    const inviting = (): Promise<VisitRequest> =>
+      client.workflow.getHandle(id).executeUpdate('invite', { args: [host] });
+    try {
+      const request = await unlessGone(client.withDeadline(Date.now() + ANSWER_TIMEOUT_MS, inviting));
+      if (request) invitation.requests.push(request);
+    } catch (error) {
+      const refusal = error instanceof WorkflowUpdateFailedError ? (error.cause as { type?: string }).type : undefined;
+      if (refusal === 'Undecided' || (refusal === undefined && !isGrpcDeadlineError(error)))
+        invitation.undecided.push(id);
+    }
+  }
+
+  return {
+    async admit(host, requests, waited) {
+      const admissions: Admission[] = [];
+      // In turn, since one may take a claim from another.
+      for (const request of requests) admissions.push(await admitOne(fleet, request, waited));
+      const site = fleet.site();
+      const hooks = (['before', 'health', 'after'] as const).filter((kind) =>
+        site.hooksOf(host).some((it) => it[kind]),
+      );
+      return { admissions, limits: site.limitsOf(host), hooks };
+    },
+
+    async inviteWaves(host, present) {
+      if (!running || Date.now() - running.at > WAVE_LIST_MS) running = { at: Date.now(), ids: listRunningWaves() };
+      const others = (await running.ids).filter((id) => !present.map(waveId).includes(id));
+      const invitation: Invitation = { requests: [], undecided: [] };
+      await Promise.all(others.map((id) => invite(id, host, invitation)));
+      return invitation;
+    },
+
+    async reportVisit(farewells) {
+      for (const farewell of farewells) {
+        const { id, news, claims, terms } = farewell;
+        for (const result of news.record.targets) {
+          const run = Object.hasOwn(claims, result.patch) ? claims[result.patch] : undefined;
+          if (run && result.outcome !== 'pending') await closeClaim(client, run, closingFor(farewell, result));
+        }
+        await unlessGone(client.workflow.getHandle(waveId(terms.wave)).signal<[Visited]>('visited', { id, news }));
+      }
+    },
+
+    async requestSlot(limit, request) {
+      await client.workflow.signalWithStart('limit', {
+        workflowId: limitId(limit),
+        taskQueue,
+        args: [{ limit }],
+        signal: 'acquire',
+        signalArgs: [request],
+        staticSummary: `Slots of the limit ${limit}`,
+      });
+    },
+  };
+}

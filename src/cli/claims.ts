@@ -1,0 +1,21 @@
+import { listClaims } from '../client/claims.js';
+import { table } from '../report/table.js';
+import { connect } from './connect.js';
+import { keyOf } from './names.js';
+import type { Cli, Result } from './run.js';
+
+export async function list(cli: Cli, host: string | undefined): Promise<Result> {
+  const key = host === undefined ? undefined : await keyOf(cli, host);
+  const claims = await listClaims(await connect(cli, 'server'), key);
+  const rows = claims.map((it) => [
+    it.host,
+    it.patch,
+    it.wave,
+    it.claimedAt,
+    it.lease,
+    it.expiresAt ?? 'not while the wave lives',
+  ]);
+  const text =
+    rows.length > 0 ? table([['HOST', 'PATCH', 'WAVE', 'CLAIMED', 'LEASE', 'EXPIRES'], ...rows]) : 'No open claims.';
+  return { json: { claims }, text };
+}

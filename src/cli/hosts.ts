@@ -1,0 +1,61 @@
+// The `hosts` commands that ask Temporal.
+import { hostsStatus, type HostWhy, whyHost } from '../client/hosts.js';
+import { Pages } from '../client/pages.js';
+import type { Cleared, HostAttention } from '../model/attention.js';
+import { describeWait } from '../model/snapshot.js';
+import { table } from '../report/table.js';
+import { connect, connectWaves } from './connect.js';
+import { keyOf, keysOf, whoAmI } from './names.js';
+import type { Cli, Result } from './run.js';
+
+function troublesOf({ failed, healthy, drained, unreachable, reboot, limits }: HostAttention): string {
+  const troubles = [
+    ...failed.map(({ patch, outcome, wave }) => `${patch} ${outcome} in ${wave}`),
+    unreachable && failed.length === 0 && 'unreachable',
+    healthy === false && 'unhealthy',
+    drained && 'drained',
+    reboot === 'owed' && 'owes a reboot',
+    reboot === 'not-back' && 'not back',
+    limits.length > 0 && `counts as down in ${limits.join(', ')}`,
+  ];
+  return troubles.filter(Boolean).join('; ');
+}
+
+export async function status(cli: Cli, pattern: string | undefined): Promise<Result> {
+  const keys = pattern === undefined ? undefined : await keysOf(cli, pattern);
+  const client = await connect(cli, 'server');
+  const all = await hostsStatus(client, new Pages(client, (await cli.config()).taskQueue));
+  const hosts = all.filter(({ host }) => keys?.has(host) ?? true);
+  const rows = hosts.map((it) => [it.host, it.wave ?? '', it.at ?? '', troublesOf(it)]);
+  const text = rows.length > 0 ? table([['HOST', 'LAST WAVE', 'SEEN', 'STATE'], ...rows]) : 'No host needs attention.';
+  return { json: { hosts }, text };
+}
+
+function whyText({ host, visit, waiting, claims, limits }: HostWhy): string {
+  const lines = [
+    ...(visit ? [`Visit: ${visit.step} since ${visit.since}, for ${visit.waves.join(', ') || 'no wave yet'}`] : []),
+    ...(visit?.queued.length ? [`Queued behind it: ${visit.queued.join(', ')}`] : []),
+    ...waiting.map((wait) => `Wave ${wait.wave} waits: ${describeWait(wait)}`),
+    ...claims.map(
+      ({ patch, wave, expiresAt }) => `${patch} is claimed by wave ${wave}${expiresAt ? `, until ${expiresAt}` : ''}`,
+    ),
+    ...limits.map((limit) => `It counts as down in the limit ${limit}`),
+  ];
+  return lines.length > 0
+    ? [`${host}:`, ...lines.map((line) => `  ${line}`)].join('\n')
+    : `No wave has work for ${host}.`;
+}
+
+export async function why(cli: Cli, name: string): Promise<Result> {
+  const key = await keyOf(cli, name);
+  const json = await whyHost(await connect(cli, 'server'), key);
+  return { json, text: whyText(json) };
+}
+
+export async function clear(cli: Cli, host: string, { reason }: { reason?: string }): Promise<Result> {
+  const json = await (
+    await connectWaves(cli, 'worker')
+  ).execute<Cleared>('clear', host, { host, by: whoAmI(), reason });
+  const slots = json.limits.length > 0 ? `Its slots in ${json.limits.join(', ')} are free.` : 'It held no slot.';
+  return { json, text: [`${json.host} is cleared. ${slots}`, json.warning].filter(Boolean).join('\n') };
+}

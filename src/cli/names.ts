@@ -1,0 +1,33 @@
+// Who is at the keyboard, and which machines their words mean.
+import { hostname, userInfo } from 'node:os';
+import { inventoryOf } from '../config/site.js';
+import type { Inventory } from '../inventory/types.js';
+import { WavelockError } from '../model/errors.js';
+import type { Cli } from './run.js';
+
+export function whoAmI(): string {
+  let user = process.env.SUDO_USER ?? process.env.USER;
+  try {
+    user ??= userInfo().username;
+  } catch {
+    // A container may run under a user ID that has no name.
+  }
+  return `${user ?? 'unknown'}@${hostname()}`;
+}
+
+/** A laptop that talks to a cluster may have no inventory. It then names hosts by their keys. */
+async function localInventory(cli: Cli): Promise<Inventory | undefined> {
+  const config = await cli.config();
+  return config.inventory.length > 0 ? inventoryOf(config) : undefined;
+}
+
+export async function keyOf(cli: Cli, name: string): Promise<string> {
+  const found = (await localInventory(cli))?.resolve(name);
+  if (found === undefined || found.status === 'found') return found?.key ?? name;
+  const hint = found.candidates.length > 0 ? `It may mean ${found.candidates.join(', ')}` : 'See "wavelock hosts list"';
+  throw new WavelockError('InvalidInput', `The host ${name} is ${found.status}. ${hint}.`);
+}
+
+export async function keysOf(cli: Cli, pattern: string): Promise<Set<string>> {
+  return (await localInventory(cli))?.matching([pattern]) ?? new Set(pattern.split(','));
+}

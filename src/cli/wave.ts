@@ -1,0 +1,118 @@
+// The `wave` commands that start waves and read them.
+import { writeFileSync } from 'node:fs';
+import { messageOf, WavelockError } from '../model/errors.js';
+import type { WaveInput } from '../config/wave-schema.js';
+import type { StartOptions, Waves } from '../client/waves.js';
+import { listText, planSummary, summaryText, targetsText } from '../report/waves.js';
+import { connectWaves } from './connect.js';
+import { sinceOf } from './options.js';
+import { progressDisplay } from './progress.js';
+import type { Cli, Result } from './run.js';
+
+function save(file: string, text: string): void {
+  try {
+    writeFileSync(file, text);
+  } catch (error) {
+    throw new WavelockError('InvalidInput', `${file} cannot be written (${messageOf(error)}). Choose another path.`);
+  }
+}
+
+/** Files are read before Temporal is touched, so that a typo starts no server. */
+async function readFiles(file: string, planFile?: string): Promise<[WaveInput, StartOptions]> {
+  const input = (await import('../config/wave-file.js')).readWaveFile(file);
+  return [
+    input,
+    planFile === undefined ? {} : { plan: (await import('../config/plan-file.js')).readPlanFile(planFile) },
+  ];
+}
+
+async function summary(waves: Waves, name: string, judged: boolean): Promise<Result> {
+  const json = await waves.report(name);
+  const bad = json.status === 'failed' || json.status === 'aborted';
+  return { json, text: summaryText(json), exitCode: judged && bad ? 1 : 0 };
+}
+
+async function watchToEnd(cli: Cli, waves: Waves, name: string): Promise<Result> {
+  const display = progressDisplay(cli);
+  try {
+    await waves.wait(name, display.show);
+  } finally {
+    display.clear();
+  }
+  return summary(waves, name, true);
+}
+
+function leaveOnInterrupt(cli: Cli, name: string): void {
+  process.once('SIGINT', () => {
+    const message = `Wave ${name} goes on. "wavelock wave watch ${name}" follows it, and "wavelock wave abort ${name}" ends it.`;
+    if (cli.json) console.log(JSON.stringify({ error: { type: 'Interrupted', message } }, null, 2));
+    cli.say(`\n${message}`);
+    process.exit(130);
+  });
+}
+
+export async function plan(cli: Cli, file: string, { out }: { out?: string }): Promise<Result> {
+  const [input] = await readFiles(file);
+  const { report, saved } = await (await connectWaves(cli, 'worker')).plan(input);
+  if (out !== undefined) {
+    save(out, (await import('../config/plan-file.js')).planText(saved, out));
+    cli.say(`The plan is saved as ${out}. To run exactly that: wavelock wave start ${file} --plan ${out}`);
+  }
+  return { json: report, text: planSummary(report, saved) };
+}
+
+export async function start(cli: Cli, file: string, options: { plan?: string }): Promise<Result> {
+  const [input, startOptions] = await readFiles(file, options.plan);
+  const waves = await connectWaves(cli, 'worker');
+  await waves.start(input, startOptions);
+  return summary(waves, input.name, true);
+}
+
+export async function run(cli: Cli, file: string, options: { plan?: string }): Promise<Result> {
+  const [input, startOptions] = await readFiles(file, options.plan);
+  const waves = await connectWaves(cli, 'worker');
+  leaveOnInterrupt(cli, input.name);
+  cli.say(`${input.name}: probing hosts and claiming targets`);
+  await waves.start(input, startOptions);
+  return watchToEnd(cli, waves, input.name);
+}
+
+export async function retry(cli: Cli, name: string, { hosts }: { hosts?: string }): Promise<Result> {
+  const waves = await connectWaves(cli, 'worker');
+  leaveOnInterrupt(cli, name);
+  await waves.retry(name, hosts);
+  return watchToEnd(cli, waves, name);
+}
+
+export async function watch(cli: Cli, name: string): Promise<Result> {
+  const waves = await connectWaves(cli, 'server');
+  leaveOnInterrupt(cli, name);
+  return watchToEnd(cli, waves, name);
+}
+
+export async function status(cli: Cli, name: string): Promise<Result> {
+  return summary(await connectWaves(cli, 'server'), name, false);
+}
+
+export async function report(cli: Cli, name: string, { html, csv }: { html?: string; csv?: string }): Promise<Result> {
+  const waves = await connectWaves(cli, 'server');
+  const json = await waves.report(name);
+  if (csv !== undefined) save(csv, (await import('../report/csv.js')).renderCsv(json));
+  if (html !== undefined) {
+    const reconciled = await waves
+      .reconcile({ waves: [name] })
+      .catch((error) => void cli.say(`Not reconciled: ${messageOf(error)}`));
+    save(html, (await import('../report/html.js')).renderHtml(json, reconciled));
+  }
+  const files = [html, csv].filter((file) => file !== undefined);
+  return {
+    json,
+    text: `${files.length > 0 ? `Wrote ${files.join(' and ')}` : targetsText(json)}\n\n${summaryText(json)}`,
+  };
+}
+
+export async function list(cli: Cli, options: { since: string }): Promise<Result> {
+  const since = new Date(Date.now() - sinceOf(options.since));
+  const waves = await (await connectWaves(cli, 'server')).list(since);
+  return { json: { waves }, text: listText(waves) };
+}

@@ -1,0 +1,87 @@
+// What can be asked about hosts, across waves.
+import type { Client } from '@temporalio/client';
+import { type Cleared, type HostAttention, hostsNeedingAttention } from '../model/attention.js';
+import { hostId, limitId } from '../model/ids.js';
+import type { ClaimReport, Wait } from '../model/report.js';
+import { RETENTION_DAYS } from '../model/search.js';
+import type { Ledger } from '../model/snapshot.js';
+import { type HostStatus, type LimitStatus, limitWait } from '../model/visit.js';
+import { listClaims } from './claims.js';
+import { ask, listWaveRuns, readLedger, runsSince } from './ledgers.js';
+import type { Pages } from './pages.js';
+import { describeRun, isRunning, unlessGone } from './runs.js';
+
+export interface HostWhy {
+  host: string;
+  visit: HostStatus | null;
+  /** For each running wave that has work left on it. */
+  waiting: (Wait & { wave: string })[];
+  claims: ClaimReport[];
+  limits: string[];
+}
+
+async function openIds(client: Client, type: string): Promise<string[]> {
+  const ids = new Set<string>();
+  const query = `WorkflowType = '${type}' AND ExecutionStatus = 'Running'`;
+  for await (const { workflowId } of client.workflow.list({ query })) ids.add(workflowId);
+  return [...ids];
+}
+
+async function askIfOpen<T>(client: Client, workflowId: string): Promise<T | undefined> {
+  return isRunning(await describeRun(client, workflowId))
+    ? unlessGone(ask<T>(client, { workflowId }, 'status'))
+    : undefined;
+}
+
+export async function limitStatuses(client: Client): Promise<LimitStatus[]> {
+  const statuses = await Promise.all((await openIds(client, 'limit')).map((id) => askIfOpen<LimitStatus>(client, id)));
+  return statuses.filter((status) => status !== undefined);
+}
+
+export const visitUnderWay = (client: Client, host: string): Promise<HostStatus | undefined> =>
+  askIfOpen(client, hostId(host));
+
+/** A wave knows who held a limit when its host began to wait. The limit knows who holds it now. */
+export async function withCurrentHolders<T extends Wait>(client: Client, waits: readonly T[]): Promise<T[]> {
+  const refresh = async (wait: T): Promise<T> => {
+    const status = wait.limit === undefined ? undefined : await askIfOpen<LimitStatus>(client, limitId(wait.limit));
+    return status?.holders.length
+      ? {
+          ...wait,
+          ...limitWait(
+            status.limit,
+            status.holders.map(({ host }) => host),
+          ),
+        }
+      : wait;
+  };
+  return Promise.all(waits.map(refresh));
+}
+
+export async function whyHost(client: Client, host: string): Promise<HostWhy> {
+  const waiting: HostWhy['waiting'] = [];
+  for (const { workflowId } of await listWaveRuns(client, "ExecutionStatus = 'Running'")) {
+    const waits = (await ask<Wait[] | null>(client, { workflowId }, 'why', host)) ?? [];
+    waiting.push(...waits.map((wait) => ({ wave: workflowId.slice('wave/'.length), ...wait })));
+  }
+  const held = (await limitStatuses(client)).filter(({ holders }) => holders.some((it) => it.host === host));
+  return {
+    host,
+    visit: (await visitUnderWay(client, host)) ?? null,
+    waiting: await withCurrentHolders(client, waiting),
+    claims: await listClaims(client, host),
+    limits: held.map(({ limit }) => limit),
+  };
+}
+
+export async function hostsStatus(client: Client, pages: Pages): Promise<HostAttention[]> {
+  const ledgers: Ledger[] = [];
+  const runs = await runsSince(client, Date.now() - RETENTION_DAYS * 86_400_000);
+  for (const run of runs.toReversed()) ledgers.push(await readLedger(client, pages, run));
+  const clearings: Cleared[] = [];
+  for await (const run of client.workflow.list({ query: "WorkflowType = 'clear' AND ExecutionStatus != 'Failed'" })) {
+    if ((await describeRun(client, run.workflowId, run.runId))?.status.name !== 'COMPLETED') continue;
+    clearings.push((await client.workflow.getHandle(run.workflowId, run.runId).result()) as Cleared);
+  }
+  return hostsNeedingAttention(ledgers, clearings, await limitStatuses(client));
+}

@@ -1,0 +1,68 @@
+// Reading workflow runs from the server, which needs no worker.
+import { type Client, isGrpcServiceError, type WorkflowExecutionDescription } from '@temporalio/client';
+import { WorkflowNotFoundError } from '@temporalio/client';
+import { defaultPayloadConverter, type Payload } from '@temporalio/common';
+import type { Author } from '../model/host.js';
+import { waveId } from '../model/ids.js';
+
+const CLOSE_EVENT = 2;
+const GRPC_NOT_FOUND = 5;
+
+/** Gives undefined if the run does not exist, or has closed and so takes no message. */
+export async function unlessGone<T>(call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return undefined;
+    if (isGrpcServiceError(error) && Number(error.code) === GRPC_NOT_FOUND) return undefined;
+    throw error;
+  }
+}
+
+export function describeRun(
+  client: Client,
+  id: string,
+  runId?: string,
+): Promise<WorkflowExecutionDescription | undefined> {
+  return unlessGone(client.workflow.getHandle(id, runId).describe());
+}
+
+export const isRunning = (run: { status: { name: string } } | undefined): boolean => run?.status.name === 'RUNNING';
+
+export const chainOf = (run: WorkflowExecutionDescription): string =>
+  run.raw.workflowExecutionInfo?.firstRunId || run.runId;
+
+export function decodeFirst<T>(payloads: { payloads?: Payload[] | null } | null | undefined): T | undefined {
+  const [first] = payloads?.payloads ?? [];
+  return first ? defaultPayloadConverter.fromPayload<T>(first) : undefined;
+}
+
+type History = Awaited<ReturnType<Client['workflowService']['getWorkflowExecutionHistory']>>['history'];
+type HistoryEvent = NonNullable<NonNullable<History>['events']>[number];
+
+export async function eventOf(
+  client: Client,
+  which: 'first' | 'last',
+  execution: { workflowId: string; runId?: string },
+): Promise<HistoryEvent | undefined> {
+  const filter = which === 'first' ? { maximumPageSize: 1 } : { historyEventFilterType: CLOSE_EVENT };
+  const request = { namespace: client.options.namespace, execution, ...filter };
+  return (await unlessGone(client.workflowService.getWorkflowExecutionHistory(request)))?.history?.events?.[0];
+}
+
+/** When a wave's chain of runs closed, or undefined while it runs. One that is past retention closed at 0. */
+export async function endOfChain(client: Client, { wave, chain }: Author): Promise<number | undefined> {
+  const workflowId = waveId(wave);
+  const latest = await describeRun(client, workflowId);
+  if (latest && chainOf(latest) === chain) return isRunning(latest) ? undefined : (latest.closeTime?.getTime() ?? 0);
+  // The name has been run again since, so walk the old chain to its end.
+  for (let runId = chain; ;) {
+    const event = await eventOf(client, 'last', { workflowId, runId });
+    const next = event?.workflowExecutionContinuedAsNewEventAttributes?.newExecutionRunId;
+    if (!next) return Number(event?.eventTime?.seconds ?? 0) * 1000;
+    runId = next;
+  }
+}
+
+/** A text inside a visibility query. IDs hold no quotes or backslashes, since ids.ts escapes them. */
+export const quoted = (id: string): string => `'${id.replace(/['\\]/g, '')}'`;

@@ -1,0 +1,177 @@
+// Starting, steering and reading waves.
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Client, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import pLimit from 'p-limit';
+import type { SavedPlan } from '../config/plan-file.js';
+import type { WaveInput } from '../config/wave-schema.js';
+import { WavelockError } from '../model/errors.js';
+import { makeId, waveId } from '../model/ids.js';
+import type { HostRecord, TargetRecord } from '../model/ledger.js';
+import { joinReport, type ReconcilePart, type ReconcileResult } from '../model/reconcile/result.js';
+import type { PlanReport, PlanTarget, ReconcileReport, WaveHeadline, WaveReport } from '../model/report.js';
+import type { Progress, Snapshot } from '../model/snapshot.js';
+import { reportOf } from '../model/wave-report.js';
+import type { WaveRules } from '../model/wave.js';
+import type { PlanResult } from '../workflows/wave/planning.js';
+import { findClaim, leaseReader } from './claims.js';
+import { withCurrentHolders } from './hosts.js';
+import { ask, foldLedger, latestRun, readProgress, readSnapshot, runsSince } from './ledgers.js';
+import { Pages } from './pages.js';
+import { expected, resultOf } from './results.js';
+import { describeRun, isRunning } from './runs.js';
+
+const [FIRST_POLL_MS, SLOWEST_POLL_MS] = [200, 1500];
+const CALLS_AT_ONCE = 8;
+
+export interface StartOptions {
+  /** Install exactly this. */
+  plan?: SavedPlan;
+}
+
+export class Waves {
+  readonly pages: Pages;
+
+  constructor(
+    private readonly client: Client,
+    private readonly taskQueue: string,
+  ) {
+    this.pages = new Pages(client, taskQueue);
+  }
+
+  /** Claims and installs nothing. `saved` can be kept, approved, and given to `start`. */
+  async plan(input: WaveInput): Promise<{ report: PlanReport; saved: SavedPlan }> {
+    const { rules, planPages, warnings } = await this.execute<PlanResult>('plan', String(input.name), input);
+    const records = await this.pages.records(planPages);
+    const withLease = leaseReader(this.client);
+    const pairs = records.flatMap((record) => record.targets.map((target) => [record, target] as const));
+    const targets = await pLimit(CALLS_AT_ONCE).map(pairs, (pair) => this.planTarget(rules, ...pair, withLease));
+    const { savedPlanOf } = await import('../config/plan-file.js');
+    return { report: { wave: rules.name, targets, warnings }, saved: savedPlanOf(input, rules, records, warnings) };
+  }
+
+  /** Returns once the plan is claimed. Throws `Duplicate` if the name is running or has succeeded. */
+  async start(input: WaveInput, { plan }: StartOptions = {}): Promise<void> {
+    if (!plan) return this.launch(input.name, input);
+    const { seedsOf } = await import('../config/plan-file.js');
+    // A plan can outgrow a workflow's input.
+    const written = await this.pages.writeRecords({ wave: input.name, chain: randomUUID() }, seedsOf(plan, input));
+    const pages = written.map(({ id }) => id);
+    await this.pages.close(pages);
+    return this.launch(input.name, { ...input, plan: { pages } });
+  }
+
+  /** Runs a finished wave again for the hosts that need it, with its frozen plan. Returns once they are claimed. */
+  retry(name: string, hosts?: string | string[]): Promise<void> {
+    return this.launch(name, { name, retry: { hosts } });
+  }
+
+  /** Resolves when the wave has ended, however it ended. */
+  async wait(name: string, onProgress?: (progress: Progress) => void): Promise<void> {
+    const run = await latestRun(this.client, name);
+    if (isRunning(run)) await this.follow(name, run.runId, (progress) => (onProgress?.(progress), false));
+  }
+
+  /** With the first hundred targets, which is quick for a wave of any size. */
+  async snapshot(name: string): Promise<Snapshot> {
+    const snapshot = await readSnapshot(this.client, await latestRun(this.client, name));
+    return { ...snapshot, waiting: await withCurrentHolders(this.client, snapshot.waiting) };
+  }
+
+  async report(name: string | Snapshot): Promise<WaveReport> {
+    return reportOf(await foldLedger(this.pages, typeof name === 'string' ? await this.snapshot(name) : name));
+  }
+
+  /** The latest run of each wave that was running at some time since then, newest first. */
+  async list(since: Date): Promise<WaveHeadline[]> {
+    const runs = await runsSince(this.client, since.getTime());
+    const latest = runs.filter((run, index) => runs.findIndex((it) => it.workflowId === run.workflowId) === index);
+    const all = await pLimit(CALLS_AT_ONCE).map(latest, (run) => readProgress(this.client, run));
+    return all.sort((a, b) => b.startedAt.localeCompare(a.startedAt));
+  }
+
+  async reconcile(input: { waves?: string[]; since?: string } = {}): Promise<ReconcileReport> {
+    const result = await this.execute<ReconcileResult>('reconcile', input.waves?.join('+') || 'recent', input);
+    return joinReport(result, await Promise.all(result.pages.map((id) => this.pages.read<ReconcilePart>(id))));
+  }
+
+  /** Runs a workflow that answers one question, under an ID of its own. */
+  async execute<T>(type: string, subject: string, input: unknown): Promise<T> {
+    const workflowId = makeId(type, subject, randomUUID().slice(0, 8));
+    return resultOf<T>(
+      this.client,
+      await this.client.workflow.start(type, { workflowId, taskQueue: this.taskQueue, args: [input] }),
+    );
+  }
+
+  private async launch(name: string, input: object): Promise<void> {
+    const again = 'retry' in input;
+    try {
+      const { firstExecutionRunId } = await this.client.workflow.start('wave', {
+        workflowId: waveId(name),
+        taskQueue: this.taskQueue,
+        args: [input],
+        workflowIdReusePolicy: again ? 'ALLOW_DUPLICATE' : 'ALLOW_DUPLICATE_FAILED_ONLY',
+        staticSummary: `${again ? 'Retry of wave' : 'Wave'} ${name}`,
+      });
+      await this.follow(name, firstExecutionRunId, ({ planned }) => planned);
+    } catch (error) {
+      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+      const running = isRunning(await describeRun(this.client, waveId(name)));
+      const remedy = running
+        ? `is already running. See "wavelock wave watch ${name}"`
+        : 'has succeeded. Give this one a new name';
+      throw new WavelockError('Duplicate', `Wave ${name} ${remedy}.`);
+    }
+  }
+
+  /** Polls until `isEnough` or the wave's end. Throws if the run was refused, but not if the wave failed. */
+  private async follow(name: string, runId: string, isEnough: (progress: Progress) => boolean): Promise<void> {
+    const workflowId = waveId(name);
+    const leaving = new AbortController();
+    const result = this.client.withAbortSignal(leaving.signal, () =>
+      this.client.workflow.getHandle(workflowId, runId).result(),
+    );
+    const ended = result.then(
+      () => ({ refusal: undefined }),
+      (error: unknown) => ({ refusal: expected(error) }),
+    );
+    try {
+      for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 1.3, SLOWEST_POLL_MS)) {
+        const asking = async (): Promise<Progress> => {
+          await sleep(pause, undefined, { signal: leaving.signal });
+          return this.client.withAbortSignal(leaving.signal, () =>
+            ask<Progress>(this.client, { workflowId }, 'progress'),
+          );
+        };
+        const next = await Promise.race([ended, asking()]);
+        if ('refusal' in next && next.refusal) throw next.refusal;
+        if ('refusal' in next || isEnough(next)) return;
+      }
+    } finally {
+      leaving.abort();
+    }
+  }
+
+  private async planTarget(
+    rules: WaveRules,
+    { host }: HostRecord,
+    { patch, key, outcome, planned: packages, unresolved, detail }: TargetRecord,
+    withLease: ReturnType<typeof leaseReader>,
+  ): Promise<PlanTarget> {
+    if (outcome === 'deferred') return { host, patch, action: 'unknown', detail: `Deferred. ${detail ?? ''}`.trim() };
+    if (outcome !== 'pending') {
+      return {
+        host,
+        patch,
+        detail,
+        action: outcome === 'already-installed' ? 'present' : (outcome as PlanTarget['action']),
+      };
+    }
+    const found = await findClaim(this.client, host, key ?? patch);
+    if (!found?.open) return { host, patch, action: unresolved ? 'unknown' : 'install', packages, detail };
+    const { wave: claimedBy, expiresAt = Infinity } = await withLease(found.claim.holder);
+    const takes = expiresAt <= Date.now() ? rules.onExpired === 'steal' : rules.onClaimed === 'take-over';
+    return { host, patch, action: takes ? 'steal' : 'excluded', claimedBy, packages, detail };
+  }
+}

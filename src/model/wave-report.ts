@@ -1,0 +1,31 @@
+// From a ledger to the report that people and programs read.
+import { changesOf, type HostRecord, type TargetRecord } from './ledger.js';
+import { type HostReport, OUTCOMES, type TargetReport, type Totals, type WaveReport } from './report.js';
+import type { Ledger, Snapshot } from './snapshot.js';
+
+function targetReport(host: string, target: TargetRecord, snapshot: Snapshot): TargetReport {
+  const { patch, key, by, logTail } = target;
+  const report = { host, patch, outcome: target.outcome, key: key === patch ? undefined : key, by, logTail };
+  if (target.outcome !== 'pending') return { ...report, detail: target.detail, packages: changesOf(target) };
+  if (snapshot.finishedAt === undefined) return { ...report, detail: target.detail, packages: target.planned };
+  // Only a terminated wave ends with hosts in hand, and it never hears how they fared.
+  if (snapshot.inHand.includes(host)) {
+    return { ...report, detail: `Its visit was under way when ${snapshot.reason}. Run the wave again to find out.` };
+  }
+  return { ...report, outcome: 'not-started', detail: `Not started, since ${snapshot.reason ?? 'the wave ended'}.` };
+}
+
+function hostReport(record: HostRecord): HostReport {
+  const { host, healthy, drained, rebootSharedWith, detail, warnings, spans } = record;
+  const lists = { warnings: warnings?.length ? warnings : undefined, spans: spans?.length ? spans : undefined };
+  const ring = (record.ring ?? 0) + 1;
+  return { host, reboot: record.reboot ?? 'none', healthy, drained, ring, rebootSharedWith, detail, ...lists };
+}
+
+export function reportOf({ snapshot, hosts }: Ledger): WaveReport {
+  const { ledger: _ledger, inHand: _inHand, planned: _planned, gates: _gates, ...headline } = snapshot;
+  const targets = hosts.flatMap(({ host, targets }) => targets.map((it) => targetReport(host, it, snapshot)));
+  const totals = Object.fromEntries(OUTCOMES.map((outcome) => [outcome, 0])) as Totals;
+  for (const { outcome } of targets) totals[outcome] += 1;
+  return { ...headline, totals, targets, hosts: hosts.map(hostReport), steals: hosts.flatMap((it) => it.steals ?? []) };
+}

@@ -1,0 +1,8 @@
+import type { Cleared } from '../model/attention.js';
+import { remote } from './proxies.js';
+import { unwrapped } from './failures.js';
+
+/** `clear/<host>`: a person vouches for a host that was repaired by hand. Its history is the record of that. */
+export function clear(input: unknown): Promise<Cleared> {
+  return unwrapped(remote.clearHost(input ?? {}));
+}

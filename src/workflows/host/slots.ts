@@ -1,0 +1,78 @@
+// A host's side of `maxDown`.
+import { condition, setHandler, uuid4, workflowInfo } from '@temporalio/workflow';
+import { limitId, waveId } from '../../model/ids.js';
+import type { Wait } from '../../model/report.js';
+import { limitWait, type SlotAnswer } from '../../model/visit.js';
+import { heldSignal, releaseSignal, slotSignal, tell } from '../messages.js';
+import { quick } from '../proxies.js';
+import type { Party } from './party.js';
+
+/** After this the host steps out of line and is admitted again, which drops waves that have died meanwhile. */
+const PATIENCE_MS = 600_000;
+
+export class Slots {
+  /** By ticket, with the limit's last answer. */
+  private readonly asked = new Map<string, { limit: string; answer?: SlotAnswer }>();
+
+  constructor(private readonly host: string) {
+    setHandler(slotSignal, async (answer) => {
+      const request = this.asked.get(answer.ticket);
+      if (request) request.answer = answer;
+      // A late repeat of a request that we have given up must not hold a slot.
+      else await tell(limitId(answer.limit), releaseSignal, { host, ticket: answer.ticket });
+    });
+  }
+
+  /** Gives false if a wave withdrew, or the wait grew long. */
+  async acquire(party: Party): Promise<boolean> {
+    const [{ desk, waves }, { runId }] = [party, workflowInfo()];
+    const withdrawn = (): boolean => party.guests.some(({ request }) => desk.isWithdrawn(request));
+    const show = (wait?: Wait): Promise<unknown> => {
+      desk.show(wait ? 'waiting' : 'starting', waves, wait);
+      const requests = party.guests.map(({ request }) => request);
+      return Promise.all(
+        requests.map(({ id, host, terms }) => tell(waveId(terms.wave), heldSignal, { id, host, wait })),
+      );
+    };
+    for (const { name: limit, maxDown } of party.guards.limits) {
+      const [ticket, request] = [uuid4(), { limit } as { limit: string; answer?: SlotAnswer }];
+      this.asked.set(ticket, request);
+      await quick.requestSlot(limit, { host: this.host, runId, ticket, maxDown, waves });
+      if (!(await condition(() => request.answer !== undefined || withdrawn(), PATIENCE_MS))) return false;
+      if (request.answer?.granted === false) {
+        await show(limitWait(limit, request.answer.holders));
+        // A wave that is only in the queue may withdraw too, and must not wait for the answer.
+        const news = (): boolean => withdrawn() || desk.state.queue.some((it) => desk.isWithdrawn(it));
+        await condition(() => request.answer?.granted === true || news(), PATIENCE_MS);
+        await show();
+      }
+      if (!request.answer?.granted) return false;
+    }
+    return true;
+  }
+
+  /** The host is back and healthy. */
+  free(): Promise<void> {
+    return this.release(false);
+  }
+
+  /** Nothing was started. A slot that the host had before this visit stays its own. */
+  giveBack(): Promise<void> {
+    return this.release(true);
+  }
+
+  /** The host is not fit, so it goes on counting as down. */
+  keep(): void {
+    this.asked.clear();
+  }
+
+  private async release(byTicket: boolean): Promise<void> {
+    const asked = [...this.asked];
+    this.asked.clear();
+    const message = (ticket: string): { host: string; ticket?: string } => ({
+      host: this.host,
+      ...(byTicket && { ticket }),
+    });
+    await Promise.all(asked.map(([ticket, { limit }]) => tell(limitId(limit), releaseSignal, message(ticket))));
+  }
+}

@@ -1,0 +1,123 @@
+// `wave/<name>`: plan, claim, roll out ring by ring, reconcile.
+import { allHandlersFinished, CancellationScope, condition, continueAsNew } from '@temporalio/workflow';
+import { setCurrentDetails, upsertMemo, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
+import { defineSearchAttributeKey } from '@temporalio/common';
+import { isoTime } from '../../model/duration.js';
+import { waveId } from '../../model/ids.js';
+import { reasonToStop } from '../../model/pacing.js';
+import { isOpen, type PackedRollout, packRollout, type Rollout, unpackRollout } from '../../model/rollout.js';
+import { SEARCH_ATTRIBUTES } from '../../model/search.js';
+import { awaitsApproval, describeWait, type Snapshot, waitsOf } from '../../model/snapshot.js';
+import { paceOf, type WaveRules } from '../../model/wave.js';
+import { isContinued, isHistoryLong } from '../history.js';
+import { dropSkipped, patrol, pursue, reviewStale, tellFollowers } from './claims.js';
+import { abort, handleDecisions } from './decisions.js';
+import { finish, notify } from './ending.js';
+import { forward } from './forward.js';
+import { flushLedger } from './ledger.js';
+import { handlePeers } from './peers.js';
+import { prepare, probe } from './planning.js';
+import { advance, consultCalendar } from './rings.js';
+import { Run } from './run.js';
+import { dispatch, withdraw } from './visits.js';
+
+/** Queries and signals can come before the input is checked, so until then the wave has these rules and no hosts. */
+function unplanned(name: string): Rollout {
+  const rules = { name, patches: [], rings: [{}] } as unknown as WaveRules;
+  const { firstExecutionRunId: chain, startTime } = workflowInfo();
+  const lists = { hosts: [], approved: [], passed: [], holders: [], followers: [], decisions: [], warnings: [] };
+  const ledger = { planPages: [], pages: [], recent: [] };
+  return {
+    rules,
+    chain,
+    startedAt: startTime.getTime(),
+    ring: 0,
+    step: 'plan',
+    paused: false,
+    visits: {},
+    ...lists,
+    ...ledger,
+  };
+}
+
+async function freezePlan(run: Run, input: unknown): Promise<void> {
+  const { state } = run;
+  const prepared = await prepare(input, true);
+  const { rules, inputPage, approved, passed, decisions, searchable } = prepared;
+  state.rules = rules;
+  const { warnings, ...plan } = await probe(prepared);
+  Object.assign(state, plan, { inputPage, approved, passed });
+  state.warnings.push(...warnings);
+  state.decisions.unshift(...decisions);
+  if (rules.override)
+    state.decisions.push({ action: 'override', at: isoTime(state.startedAt), reason: rules.override.reason });
+  // This marks the run as one of the wave's, as against one that was refused.
+  upsertMemo({ chain: state.chain, startedAt: state.startedAt });
+  if (searchable)
+    upsertSearchAttributes([{ key: defineSearchAttributeKey(SEARCH_ATTRIBUTES.wave, 'KEYWORD'), value: rules.name }]);
+  await pursue(run, state.hosts.filter(isOpen), true);
+  state.step = 'gate';
+  await notify(state, 'started', `has started on ${state.hosts.length} hosts`);
+}
+
+/** Every await in here lets messages change the state, so each pass works out afresh what is due. */
+async function rollOut(run: Run): Promise<void> {
+  const { state } = run;
+  const following = (): boolean => state.hosts.some(({ follows }) => follows !== undefined);
+  let [patrolDue, announced] = [0, -1];
+  for (;;) {
+    for (; run.deferred[0]; run.deferred.shift()) await run.deferred[0]();
+    await dropSkipped(run);
+    if (following() && Date.now() >= patrolDue) patrolDue = await patrol(run);
+    await reviewStale(run);
+    await tellFollowers(run);
+    await flushLedger(run, false);
+
+    const now = Date.now();
+    const reason = reasonToStop(state, now);
+    if (reason !== undefined) state.stop ??= { aborted: false, reason };
+    const stepDue = state.stop ? Infinity : advance(run);
+    if (state.step === 'done' || (state.stop && Object.keys(state.visits).length === 0)) return;
+    if (stepDue === 0) continue;
+    if (awaitsApproval(state) && announced !== state.ring) {
+      announced = state.ring;
+      await notify(state, 'approval', `waits for approval of ring ${state.ring + 1}`);
+    }
+    await consultCalendar(run);
+    await withdraw(run);
+    const visitsDue = await dispatch(run);
+
+    if (isHistoryLong()) await startAfresh(run);
+    setCurrentDetails(
+      waitsOf(state, run.calendarWaits()).map(describeWait).join('\n\n') || `Ring ${state.ring + 1} is in hand`,
+    );
+    const deadlines = [state.rules.notAfter, paceOf(state.rules, state.ring).notAfter].filter((it) => it !== undefined);
+    const calendarDue = state.step === 'work' ? run.calendarDue : Infinity;
+    const dues = [stepDue, visitsDue, calendarDue, following() ? patrolDue : Infinity];
+    await run.rest(Math.min(...dues, ...deadlines.filter((time) => time > now)));
+  }
+}
+
+/** Returns without continuing if a message has left something that the stored state would not hold. */
+async function startAfresh(run: Run): Promise<void> {
+  await flushLedger(run, true);
+  await tellFollowers(run);
+  await condition(allHandlersFinished);
+  if (run.deferred.length === 0 && run.toTell.size === 0) await continueAsNew<typeof wave>(packRollout(run.state));
+}
+
+export function wave(input: unknown): Promise<Snapshot> {
+  const { name } = (input ?? {}) as { name?: unknown };
+  const named = typeof name === 'string' && !isContinued();
+  if (named && workflowInfo().workflowId !== waveId(name)) return forward(name, input as object);
+
+  const run = new Run(isContinued() ? unpackRollout(input as PackedRollout) : unplanned(named ? name : ''));
+  handlePeers(run);
+  handleDecisions(run);
+  CancellationScope.current().cancelRequested.catch(() => abort(run, { reason: 'cancelled in Temporal' }));
+  return CancellationScope.nonCancellable(async () => {
+    if (!isContinued()) await freezePlan(run, input);
+    await rollOut(run);
+    return finish(run);
+  });
+}
