@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Context } from '@temporalio/activity';
 import type { HostAgent } from '../drivers/types.js';
 import { formatDuration } from '../model/duration.js';
+import { WavelockError } from '../model/errors.js';
 import type { Finding, HostFacts, InstallItem, InstallResult } from '../model/host.js';
 import type { Planned, TargetRecord } from '../model/ledger.js';
 import type { PackageChange } from '../model/patch.js';
@@ -32,7 +33,7 @@ export type Down = { kind: 'down'; detail: string };
 /** Findings of targets that were planned come without their packages. */
 export type Inspection = Down | { kind: 'read'; facts: HostFacts; findings: (Finding & { patch: string })[][] };
 export type Installation = Down | { kind: 'held' } | { kind: 'ran'; facts: HostFacts; results: TargetRecord[][] };
-export type Reboot = { kind: 'held' } | { kind: 'not-back'; detail: string } | { kind: 'done' };
+export type Reboot = { kind: 'held' } | { kind: 'not-back' | 'busy'; detail: string } | { kind: 'done' };
 
 export interface HostActivities {
   inspectHost(this: void, host: string, shares: Share[]): Promise<Inspection>;
@@ -179,6 +180,8 @@ export function hostActivities(fleet: Fleet): HostActivities {
             }
           } catch (error) {
             signal.throwIfAborted();
+            if (error instanceof WavelockError)
+              return { kind: error.type === 'Busy' ? 'busy' : 'not-back', detail: error.message };
             if (!(error instanceof HostUnreachable)) throw error;
             last = error.message;
           }

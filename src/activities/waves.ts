@@ -89,7 +89,7 @@ async function readCalendar(fleet: Fleet, terms: Terms, planPages: string[]): Pr
       if (answer.open) continue;
       const { kind, holder, detail, until } = answer;
       const wait = { kind, holder, detail, until: until === undefined ? undefined : isoTime(until) };
-      const closure = closures.get(answer) ?? { wait, ranges: [] };
+      const closure: Closure = closures.get(answer) ?? { wait, ranges: [] };
       closures.set(answer, closure);
       const last = closure.ranges.at(-1);
       if (last?.[1] === place - 1) last[1] = place;

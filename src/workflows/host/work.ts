@@ -111,9 +111,13 @@ export async function reboot(party: Party, sponsors: Guest[], { bootId }: HostFa
   const terms = [lead, ...sponsors.filter((guest) => guest !== lead)].map(({ request }) => request.terms);
   const { wave } = lead.request.terms;
   const done = await party.timed('rebooting', wave, () => remote.rebootHost(party.host, uuid4(), bootId, terms));
-  if (done.kind === 'held') {
+  if (done.kind === 'held' || done.kind === 'busy') {
     party.spans.pop();
     party.condition.reboot = 'owed';
+    if (done.kind !== 'held') {
+      party.warnings.push(done.detail);
+      return true;
+    }
     for (const { news, request } of sponsors)
       Object.assign(news, { held: true, revisit: true, rebootIfBoot: request.rebootIfBoot });
     return true;

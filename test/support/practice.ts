@@ -1,0 +1,76 @@
+// Practice hosts: folders that run the real job, lock and journal scripts, with command patches that count their runs.
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { until } from './project.js';
+import { Site } from './site.js';
+import { WaveDriver } from './waves.js';
+
+/** A file `hold` in the host's folder keeps an install running, and a file `fail` makes it fail. */
+const patch = (name: string, reboot = false) => ({
+  check: `test -e ${name}.done`,
+  install: `echo run >> ${name}.runs; while test -e hold; do sleep 0.1; done; ! test -e fail && touch ${name}.done`,
+  reboot,
+});
+
+/** Each hook logs itself, and fails while the host has a file such as `health.fails`. */
+const hook = (kind: string) =>
+  `echo "${kind} $WAVELOCK_HOST" >> hooks.log; cd "hosts/$WAVELOCK_HOST"; echo ${kind} >> hooks; ! test -e ${kind}.fails`;
+export const HOOKS = { before: hook('before'), health: hook('health'), after: hook('after') };
+
+export class Practice extends WaveDriver {
+  /** `groups` gives each group's size; its hosts are named `<group>1` and so on. A test keeps to its own group. */
+  static async create(groups: Record<string, number>, config = {}) {
+    const practice = new Practice(await Site.create());
+    const sections = Object.entries(groups).map(([group, size]) => {
+      const hosts = Array.from({ length: size }, (_, index) => `${group}${index + 1}`);
+      for (const host of hosts) mkdirSync(practice.path(host), { recursive: true });
+      return `[${group}]\n${hosts.map((host) => `${host} ansible_connection=local wavelock_folder=hosts/${host}\n`).join('')}`;
+    });
+    practice.site.write('hosts.ini', sections.join(''));
+    practice.configure(config);
+    await practice.site.startWorker();
+    return practice;
+  }
+
+  configure(config: object) {
+    const commandPatches = {
+      fix: patch('fix'),
+      fix2: patch('fix2'),
+      kernel: patch('kernel', true),
+      kernel2: patch('kernel2', true),
+    };
+    this.site.configure({ inventory: ['hosts.ini'], commandPatches, ...config });
+  }
+
+  path(host: string, file = '') {
+    return join(this.site.dir, 'hosts', host, file);
+  }
+
+  lines(host: string, file: string) {
+    return existsSync(this.path(host, file)) ? readFileSync(this.path(host, file), 'utf8').trim().split('\n') : [];
+  }
+
+  runs(host: string, patch = 'fix') {
+    return this.lines(host, `${patch}.runs`).length;
+  }
+
+  reboots(host: string) {
+    return this.lines(host, 'reboots').length;
+  }
+
+  put(host: string, file: string) {
+    writeFileSync(this.path(host, file), '');
+  }
+
+  remove(host: string, file: string) {
+    rmSync(this.path(host, file));
+  }
+
+  installing(host: string, patch = 'fix') {
+    return until(() => this.runs(host, patch) > 0);
+  }
+
+  close() {
+    return this.site.close();
+  }
+}
