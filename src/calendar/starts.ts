@@ -26,7 +26,7 @@ export function nextStarts(recurrence: Recurrence, afterMs: number, count: numbe
   return starts;
 }
 
-/** `<schedule>-YYYYMMDD-HHMM` by the schedule's own clocks, so both passes of a repeated time have one name. */
+/** `<schedule>-YYYYMMDD-HHMM` by the schedule's own clocks. */
 export function slotName(schedule: string, timezone: string, startMs: number): string {
   const wall = new Date(wallTime(timezone, startMs)).toISOString();
   return `${schedule}-${wall.slice(0, 16).replace(/[-:]/g, '').replace('T', '-')}`;

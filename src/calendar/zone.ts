@@ -2,52 +2,54 @@
 import { IANAZone } from 'luxon';
 import { DAY_MS, MINUTE_MS } from './cron.js';
 
+/** A zone's offsets during one UTC day. */
+interface ClockDay {
+  before: number;
+  after: number;
+  /** Milliseconds after midnight. */
+  changeAt: number;
+}
+
 /** Asking Intl takes microseconds, and a search over two years can ask a million times. */
-const midnightOffsets = new Map<string, Map<number, number>>();
+const clockDays = new Map<string, Map<number, ClockDay>>();
 
-const exactOffset = (zone: string, ms: number): number => IANAZone.create(zone).offset(ms) * MINUTE_MS;
+/** The first moment in (`low`, `high`] at which `offsetAt` differs from what it is at `low`, or else `high`. */
+function changeBetween(offsetAt: (ms: number) => number, low: number, high: number): number {
+  const old = offsetAt(low);
+  while (high - low > 1) {
+    const middle = Math.floor((low + high) / 2);
+    if (offsetAt(middle) === old) low = middle;
+    else high = middle;
+  }
+  return high;
+}
 
-function midnightOffset(zone: string, day: number): number {
-  let known = midnightOffsets.get(zone);
-  if (!known) midnightOffsets.set(zone, (known = new Map<number, number>()));
-  let offset = known.get(day);
-  if (offset === undefined) known.set(day, (offset = exactOffset(zone, day * DAY_MS)));
-  return offset;
+export function clockOn(zone: string, day: number): ClockDay {
+  let days = clockDays.get(zone);
+  if (!days) clockDays.set(zone, (days = new Map<number, ClockDay>()));
+  let clock = days.get(day);
+  if (!clock) {
+    const ask = (time: number): number => (zone === 'UTC' ? 0 : IANAZone.create(zone).offset(day * DAY_MS + time));
+    const before = days.get(day - 1)?.after ?? ask(0) * MINUTE_MS;
+    const after = ask(DAY_MS) * MINUTE_MS;
+    days.set(day, (clock = { before, after, changeAt: before === after ? 0 : changeBetween(ask, 0, DAY_MS) }));
+  }
+  return clock;
 }
 
 function offsetAt(zone: string, ms: number): number {
   const day = Math.floor(ms / DAY_MS);
-  const offset = midnightOffset(zone, day);
-  return offset === midnightOffset(zone, day + 1) ? offset : exactOffset(zone, ms);
+  const { before, after, changeAt } = clockOn(zone, day);
+  return ms - day * DAY_MS < changeAt ? before : after;
 }
 
 export const wallTime = (zone: string, ms: number): number => ms + offsetAt(zone, ms);
-
-/** The moment of the one clock change between two others. */
-function changeBetween(zone: string, before: number, after: number): number {
-  const old = exactOffset(zone, before);
-  while (after - before > 1) {
-    const middle = Math.floor((before + after) / 2);
-    if (exactOffset(zone, middle) === old) before = middle;
-    else after = middle;
-  }
-  return after;
-}
-
-/** The moments at which the clocks go forward. */
-export function forwardChanges(zone: string, fromMs: number, toMs: number): number[] {
-  const changes: number[] = [];
-  for (let day = Math.floor(fromMs / DAY_MS); day * DAY_MS < toMs; day += 7) {
-    if (midnightOffset(zone, day + 7) <= midnightOffset(zone, day)) continue;
-    changes.push(changeBetween(zone, day * DAY_MS, (day + 7) * DAY_MS));
-  }
-  return changes;
-}
 
 /** When the clocks first show `wall` or later: a repeated time's first pass, and for a skipped one the change itself. */
 export function momentOf(zone: string, wall: number): number {
   const byOldOffset = wall - offsetAt(zone, wall - DAY_MS);
   if (wallTime(zone, byOldOffset) === wall) return byOldOffset;
   const byNewOffset = wall - offsetAt(zone, wall + DAY_MS);
-  return wallTime(zone, byNewOffset) === wall ? byNewOffset : changeBetween(zone, byNewOffset, byOldOffset);
+  if (wallTime(zone, byNewOffset) === wall) return byNewOffset;
+  return changeBetween((ms) => offsetAt(zone, ms), byNewOffset, byOldOffset);
 }

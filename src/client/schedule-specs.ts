@@ -66,13 +66,7 @@ function calendarOf({ years, months, days, weekdays, hours, minutes }: Pattern):
   };
 }
 
-/** Node reads a zone's name in any case, and Temporal does not. */
-function spelled(timeZone: string): string {
-  const known = new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
-  return known.toLowerCase() === timeZone.toLowerCase() ? known : timeZone;
-}
-
-/** Under half the shortest gap, so that an outage is never followed by two starts at once. */
+/** At most half the shortest gap, so that an outage is never followed by two starts at once. */
 function catchUpWindow(recurrence: Recurrence): number {
   const starts = nextStarts({ ...recurrence, timezone: 'UTC' }, 0, 200);
   const gaps = starts.slice(1).map((start, index) => start - (starts[index] ?? 0));
@@ -90,7 +84,7 @@ export function definitionOf({ kind, name, recurrence }: WantedSchedule, taskQue
       : { workflowType: 'recurringWave', workflowId: makeId('wave-slot', name), args: [{ schedule: name }] };
   const staticSummary = kind === 'deploy' ? `Deploy ${name} on schedule` : `Start the recurring wave ${name}`;
   return {
-    spec: { calendars, timezone: spelled(recurrence.timezone) },
+    spec: { calendars, timezone: 'UTC' },
     action: { type: 'startWorkflow', ...start, taskQueue, staticSummary, memo: MARK },
     policies: { overlap: 'SKIP', catchupWindow: catchUpWindow(recurrence), pauseOnFailure: false },
   };

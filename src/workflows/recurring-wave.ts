@@ -47,7 +47,7 @@ export async function recurringWave(input?: { schedule?: unknown }): Promise<Slo
     await startChild('wave', {
       workflowId: result.workflowId,
       args: [wave],
-      // Temporal fires twice in the hour that clocks repeat, and again in a backfill. A failed wave counts as run.
+      // A backfill fires a slot again. A wave that failed counts as run.
       workflowIdReusePolicy: 'REJECT_DUPLICATE',
       parentClosePolicy: 'ABANDON',
       cancellationType: 'ABANDON',

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { DateTime } from 'luxon';
 import { afterAll, describe, expect, test } from 'vitest';
 import { availability } from '../../src/calendar/availability.js';
+import { patternsOf } from '../../src/calendar/patterns.js';
 import { nextStarts } from '../../src/calendar/starts.js';
 import { loadConfig } from '../../src/config/load.js';
 import { Project } from '../support/project.js';
@@ -39,6 +40,31 @@ describe('starts', () => {
     });
     fc.assert(daily, { seed: 27, numRuns: 25 });
   });
+});
+
+test('the patterns for Temporal match exactly the starts', () => {
+  const recurrences = fc.record({
+    cron: fc.constantFrom('30 2 * * *', '0,45 0,23 * * 0', '0 1 L * *', '15 2 29 * 5', '0 22 * * 2#2', '0 2 * 3,10 6L'),
+    timezone: fc.constantFrom('UTC', BERLIN, 'America/Santiago', 'Africa/Casablanca', 'Pacific/Chatham'),
+    offset: fc.nat(200).map((it) => (it * HOUR) / 2),
+  });
+  const exact = fc.property(recurrences, (recurrence) => {
+    const patterns = patternsOf(recurrence);
+    const matched = [];
+    for (let day = at('2027-01-01T00:00'); day < at('2030-01-01T00:00'); day += 24 * HOUR) {
+      const date = new Date(day);
+      for (const { years, months, days, weekdays, hours, minutes } of patterns) {
+        if (years.length > 0 && !years.includes(date.getUTCFullYear())) continue;
+        if (!months.includes(date.getUTCMonth() + 1) || !days.includes(date.getUTCDate())) continue;
+        if (!weekdays.includes(date.getUTCDay())) continue;
+        matched.push(...hours.flatMap((hour) => minutes.map((minute) => day + hour * HOUR + minute * 60_000)));
+      }
+    }
+    const starts = nextStarts(recurrence, at('2027-01-01T00:00') - 1, matched.length + 1);
+    expect(starts.pop()).toBeGreaterThanOrEqual(at('2030-01-01T00:00'));
+    expect(matched.sort((a, b) => a - b)).toEqual(starts);
+  });
+  fc.assert(exact, { seed: 27, numRuns: 20 });
 });
 
 describe('availability', () => {

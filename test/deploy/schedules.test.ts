@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { nextStarts, slotName } from '../../src/calendar/starts.js';
+import { nextStarts } from '../../src/calendar/starts.js';
 import { verifyDeploy } from '../../src/client/deploy-verify.js';
 import { deployHistory, runDeploy } from '../../src/client/deploys.js';
 import { syncSchedules } from '../../src/client/schedules.js';
@@ -173,7 +173,7 @@ describe.concurrent('schedules and deploy verify', () => {
     const name = `t${cron}${timezone}`.replace(/\W/g, '_');
     const schedules = { [name]: { wave: 'wave.yaml', cron, timezone, offset } };
     await syncSchedules(site.client, loadConfig(configFor(name, { schedules })));
-    const [from, to] = [Date.UTC(2090, 0, 2, 1), Date.UTC(2092, 6, 1, 1)];
+    const [from, to] = [Date.UTC(2050, 0, 2, 1), Date.UTC(2052, 6, 1, 1)];
     const { startTime } = await site.client.workflowService.listScheduleMatchingTimes({
       namespace: 'default',
       scheduleId: `wave/${name}`,
@@ -181,12 +181,11 @@ describe.concurrent('schedules and deploy verify', () => {
       endTime: { seconds: to / 1000 } as any,
     });
     const times = startTime.map(({ seconds }) => Number(seconds) * 1000);
-    const names = times.map((ms) => slotName('', timezone, ms));
     const previewed = nextStarts({ cron, timezone, offset: parseDuration(offset) }, from, 1000).filter(
       (ms) => ms <= to,
     );
     expect(previewed.length).toBeGreaterThan(20);
-    expect(times.filter((_, index) => names.indexOf(names[index]!) === index)).toEqual(previewed);
+    expect(times).toEqual(previewed);
   });
 
   /** Has Temporal fire for each of its times between two dates, and gives what became of each firing. */
@@ -199,15 +198,14 @@ describe.concurrent('schedules and deploy verify', () => {
     return Promise.all(slots.map((id) => site.client.workflow.getHandle(id).result()));
   }
 
-  test('02:30 in Berlin starts one wave on each clock-change night', async () => {
+  test('02:30 in Berlin starts one wave on each clock-change night, however often it is backfilled', async () => {
     expect(await backfill('nightly', '2025-03-29', '2025-03-31', 1)).toMatchObject([
       { wave: 'nightly-20250330-0300', started: true },
     ]);
-    const autumn = await backfill('nightly', '2025-10-25', '2025-10-27', 2);
-    expect(autumn.map(({ wave, started }) => `${wave} ${started}`).sort()).toEqual([
-      'nightly-20251026-0230 false',
-      'nightly-20251026-0230 true',
-    ]);
+    for (const started of [true, false]) {
+      const autumn = await backfill('nightly', '2025-10-25', '2025-10-27', 1);
+      expect(autumn).toMatchObject([{ wave: 'nightly-20251026-0230', started }]);
+    }
   });
 
   test('each slot starts its wave from the file as it is then', async () => {
