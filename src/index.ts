@@ -1,1 +1,136 @@
-export { WavelockError } from './model/errors.js';
+// The typed client for services. It needs a Temporal address, and neither the config nor the inventory.
+import type { Client } from '@temporalio/client';
+import { listClaims } from './client/claims.js';
+import { type Cluster, clusterOf } from './client/cluster.js';
+import { openClient, requireWorker } from './client/connection.js';
+import { deployHistory, type DeployHistory, pauseDeploys, resumeDeploys, runDeploy } from './client/deploys.js';
+import { steer } from './client/steering.js';
+import { type StartOptions, Waves } from './client/waves.js';
+import type { SavedPlan } from './config/plan-file.js';
+import type { WaveInput } from './config/wave-schema.js';
+import type { DeployRequest, DeployRun } from './model/deploy.js';
+import type { ClaimReport, PlanReport, ReconcileReport, WaveHeadline, WaveReport } from './model/report.js';
+
+export { type ErrorType, WavelockError } from './model/errors.js';
+export type { PackageChange } from './model/patch.js';
+export type { Decision, HostReport, Outcome, RebootState, TargetReport, Wait, WaveStatus } from './model/report.js';
+export type { ClaimReport, DeployHistory, DeployRequest, DeployRun, PlanReport, ReconcileReport, SavedPlan };
+export type { StartOptions, WaveHeadline, WaveInput, WaveReport };
+
+export interface ConnectOptions {
+  /** Else Temporal's own variables and profiles decide, and without those 127.0.0.1:7233. */
+  address?: string;
+  namespace?: string;
+  profile?: string;
+  /** The workers' `taskQueue`. */
+  taskQueue?: string;
+}
+
+/** Both go on the wave's record. */
+export interface Why {
+  by?: string;
+  reason?: string;
+}
+
+/** Expected failures are thrown as `WavelockError`, whose `type` says which. It never starts the embedded server. */
+export class Wavelock {
+  private readonly waves: Waves;
+
+  /** For a service that has a Temporal client already. */
+  constructor(
+    readonly client: Client,
+    readonly taskQueue = 'wavelock',
+  ) {
+    this.waves = new Waves(client, taskQueue);
+  }
+
+  static async connect({ taskQueue, ...temporal }: ConnectOptions = {}): Promise<Wavelock> {
+    return new Wavelock(await openClient(clusterOf({ temporal }) as Cluster), taskQueue);
+  }
+
+  close(): Promise<void> {
+    return this.client.connection.close();
+  }
+
+  /** Claims and installs nothing. `saved` can be approved and given to `startWave`. */
+  async planWave(wave: WaveInput): Promise<{ report: PlanReport; saved: SavedPlan }> {
+    await requireWorker(this.client, this.taskQueue);
+    return this.waves.plan(wave);
+  }
+
+  /** Resolves once the plan is claimed. Throws `Duplicate` if the name is running or has succeeded. */
+  async startWave(wave: WaveInput, options?: StartOptions): Promise<void> {
+    await requireWorker(this.client, this.taskQueue);
+    await this.waves.start(wave, options);
+  }
+
+  /** Redoes the hosts that need it, with the frozen plan. Resolves once they are claimed. */
+  async retryWave(name: string, hosts?: string | string[]): Promise<void> {
+    await requireWorker(this.client, this.taskQueue);
+    await this.waves.retry(name, hosts);
+  }
+
+  /** Resolves with the report however the wave ends, so look at its `status`. */
+  async waitForWave(name: string, onProgress?: (progress: WaveHeadline) => void): Promise<WaveReport> {
+    await this.waves.wait(name, onProgress);
+    return this.waves.report(name);
+  }
+
+  /** Quick for a wave of any size. */
+  waveStatus(name: string): Promise<WaveHeadline> {
+    return this.waves.snapshot(name);
+  }
+
+  waveReport(name: string): Promise<WaveReport> {
+    return this.waves.report(name);
+  }
+
+  async pauseWave(name: string, why: Why = {}): Promise<void> {
+    await steer(this.client, 'pause', name, why);
+  }
+
+  async resumeWave(name: string, why: Why = {}): Promise<void> {
+    await steer(this.client, 'resume', name, why);
+  }
+
+  async abortWave(name: string, why: Why = {}): Promise<void> {
+    await steer(this.client, 'abort', name, why);
+  }
+
+  /** Without `ring`, which counts from 1, it opens the gate that waits now. */
+  async approveWave(name: string, why: Why & { ring?: number } = {}): Promise<void> {
+    await steer(this.client, 'approve', name, why);
+  }
+
+  /** `host` is the key that the wave's report shows. */
+  async skipHost(name: string, host: string, why: Why = {}): Promise<void> {
+    await steer(this.client, 'skip', name, { ...why, host });
+  }
+
+  claims(host?: string): Promise<ClaimReport[]> {
+    return listClaims(this.client, host);
+  }
+
+  async reconcile(scope?: { waves?: string[]; since?: string }): Promise<ReconcileReport> {
+    await requireWorker(this.client, this.taskQueue);
+    return this.waves.reconcile(scope);
+  }
+
+  /** Resolves with the outcome, also when that is `failed` or `busy`. */
+  async deploy(request: DeployRequest): Promise<DeployRun> {
+    await requireWorker(this.client, this.taskQueue);
+    return runDeploy(this.client, this.taskQueue, request);
+  }
+
+  deployHistory(service: string): Promise<DeployHistory> {
+    return deployHistory(this.client, service);
+  }
+
+  async pauseDeploys(service: string, why?: Why): Promise<void> {
+    await pauseDeploys(this.client, this.taskQueue, service, why);
+  }
+
+  async resumeDeploys(service: string, why?: Why): Promise<void> {
+    await resumeDeploys(this.client, this.taskQueue, service, why);
+  }
+}

@@ -1,11 +1,12 @@
 // The `hosts` commands that ask Temporal.
 import { hostsStatus, type HostWhy, whyHost } from '../client/hosts.js';
 import { Pages } from '../client/pages.js';
+import { provenance } from '../client/provenance.js';
 import type { Cleared, HostAttention } from '../model/attention.js';
 import { describeWait } from '../model/snapshot.js';
 import { table } from '../report/table.js';
 import { connect, connectWaves } from './connect.js';
-import { keyOf, keysOf, whoAmI } from './names.js';
+import { keyOf, keysOf } from './names.js';
 import type { Cli, Result } from './run.js';
 
 function troublesOf({ failed, healthy, drained, unreachable, reboot, limits }: HostAttention): string {
@@ -55,7 +56,7 @@ export async function why(cli: Cli, name: string): Promise<Result> {
 export async function clear(cli: Cli, host: string, { reason }: { reason?: string }): Promise<Result> {
   const json = await (
     await connectWaves(cli, 'worker')
-  ).execute<Cleared>('clear', host, { host, by: whoAmI(), reason });
+  ).execute<Cleared>('clear', host, { host, by: provenance(), reason });
   const slots = json.limits.length > 0 ? `Its slots in ${json.limits.join(', ')} are free.` : 'It held no slot.';
   return { json, text: [`${json.host} is cleared. ${slots}`, json.warning].filter(Boolean).join('\n') };
 }

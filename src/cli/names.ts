@@ -1,19 +1,8 @@
-// Who is at the keyboard, and which machines their words mean.
-import { hostname, userInfo } from 'node:os';
+// Which machines the names on a command line mean.
 import { inventoryOf } from '../config/site.js';
 import type { Inventory } from '../inventory/types.js';
 import { WavelockError } from '../model/errors.js';
 import type { Cli } from './run.js';
-
-export function whoAmI(): string {
-  let user = process.env.SUDO_USER ?? process.env.USER;
-  try {
-    user ??= userInfo().username;
-  } catch {
-    // A container may run under a user ID that has no name.
-  }
-  return `${user ?? 'unknown'}@${hostname()}`;
-}
 
 /** A laptop that talks to a cluster may have no inventory. It then names hosts by their keys. */
 async function localInventory(cli: Cli): Promise<Inventory | undefined> {

@@ -2,13 +2,13 @@
 import { steer, type Steering } from '../client/steering.js';
 import { WavelockError } from '../model/errors.js';
 import { connect } from './connect.js';
-import { keyOf, whoAmI } from './names.js';
+import { keyOf } from './names.js';
 import type { Cli, Result } from './run.js';
 
 type Options = { reason?: string };
 
 async function send(cli: Cli, action: Parameters<typeof steer>[1], wave: string, steering: Steering): Promise<Result> {
-  const sent = await steer(await connect(cli, 'server'), action, wave, { by: whoAmI(), ...steering });
+  const sent = await steer(await connect(cli, 'server'), action, wave, steering);
   const text = {
     pause: `Wave ${wave} is paused. Hosts that have started finish; no other starts.`,
     resume: `Wave ${wave} goes on.`,

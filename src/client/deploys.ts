@@ -2,13 +2,14 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure, type Client, WorkflowFailedError, type WorkflowHandle } from '@temporalio/client';
-import { parseDeployRequest, provenance } from '../deploy/request.js';
+import { parseDeployRequest } from '../deploy/request.js';
 import type { Inspection } from '../deploy/verify.js';
 import type { DeployRequest, DeployRun, DeployState, Pause, PauseRequest } from '../model/deploy.js';
 import { isErrorType, messageOf, WavelockError } from '../model/errors.js';
 import { deployId, makeId } from '../model/ids.js';
 import { requireWorker } from './connection.js';
 import { readDeployState } from './deploy-state.js';
+import { provenance } from './provenance.js';
 
 /** The server goes on listing a worker that has just died, so only work that is picked up proves that one lives. */
 const PICK_UP_MS = 25_000;

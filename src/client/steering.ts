@@ -4,9 +4,11 @@ import { WavelockError } from '../model/errors.js';
 import type { Decision, Wait } from '../model/report.js';
 import { isRepeatedApproval, type Progress } from '../model/snapshot.js';
 import { ask, latestRun } from './ledgers.js';
+import { provenance } from './provenance.js';
 import { isRunning } from './runs.js';
 
 export interface Steering {
+  /** Goes on record. Without it, the CI run or the user and machine. */
   by?: string;
   reason?: string;
   /** For `approve`, counted from 1. Without it, the gate that waits now. */
@@ -40,7 +42,7 @@ export async function steer(
   const { workflowId } = run;
   if (!isRunning(run))
     throw new WavelockError('InvalidInput', `Wave ${name} has ended. See "wavelock wave status ${name}".`);
-  const message = { ...steering };
+  const message = { ...steering, by: steering.by ?? provenance() };
   if (action === 'approve')
     message.ring = gateFor(await ask<Progress>(client, { workflowId }, 'progress'), steering.ring);
   if (action === 'skip' && (await ask<Wait[] | null>(client, { workflowId }, 'why', steering.host)) === null) {

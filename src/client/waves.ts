@@ -1,5 +1,6 @@
 // Starting, steering and reading waves.
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import pLimit from 'p-limit';
@@ -129,6 +130,8 @@ export class Waves {
   private async follow(name: string, runId: string, isEnough: (progress: Progress) => boolean): Promise<void> {
     const workflowId = waveId(name);
     const leaving = new AbortController();
+    // The SDK adds a listener for each call, and a wave may be watched for days.
+    setMaxListeners(0, leaving.signal);
     const result = this.client.withAbortSignal(leaving.signal, () =>
       this.client.workflow.getHandle(workflowId, runId).result(),
     );

@@ -1,5 +1,4 @@
-// Checks a deploy request, wherever it came from, and says who made it.
-import { hostname, userInfo } from 'node:os';
+// Checks a deploy request, wherever it came from.
 import { z } from 'zod';
 import type { Config } from '../config/schema.js';
 import { validate } from '../files/document.js';
@@ -41,24 +40,4 @@ export function deployConfigOf({ deploys, file }: Config, service: string): Depl
   const known = Object.keys(deploys).join(', ');
   const remedy = known ? `It has: ${known}.` : 'Add it there.';
   throw new WavelockError('NotFound', `${file} has no service "${service}" under "deploys". ${remedy}`);
-}
-
-function userName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // Containers often run under an ID that has no name.
-    return `uid ${process.getuid?.()}`;
-  }
-}
-
-/** The CI run that this process is part of, or else its user and machine. */
-export function provenance(env: NodeJS.ProcessEnv = process.env): string {
-  if (env.GITHUB_RUN_ID) {
-    const run = `run ${env.GITHUB_RUN_ID} attempt ${env.GITHUB_RUN_ATTEMPT ?? 1}`;
-    const event = env.GITHUB_EVENT_NAME ? ` on ${env.GITHUB_EVENT_NAME}` : '';
-    return `github-actions ${run}${event}: ${env.GITHUB_WORKFLOW_REF ?? env.GITHUB_REPOSITORY}`.slice(0, 300);
-  }
-  const job = env.CI_JOB_URL ?? env.BUILDKITE_BUILD_URL ?? env.CIRCLE_BUILD_URL ?? env.BUILD_URL;
-  return job ? `ci ${job}`.slice(0, 300) : `user ${env.SUDO_USER ?? userName()}@${hostname()}`;
 }
