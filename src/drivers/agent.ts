@@ -130,8 +130,9 @@ export class Agent implements HostAgent {
       throw new HostUnreachable(`${this.host} ${message}`, { lasting, mayHaveRun: greeted });
     };
     if (greeted && answer.has('error')) fail(`cannot be used: ${lastLine(answer.one('error') ?? '')}.`, true);
+    if (greeted && answer.has('trouble')) fail(`gave no answer: ${lastLine(answer.one('trouble') ?? '')}.`, false);
     if (greeted) fail(`stopped answering: ${lastLine(stderr) || 'the connection was closed'}. Jobs run on.`, false);
-    if (/\bsudo\b/.test(stderr)) {
+    if (/\bsudo: /.test(stderr)) {
       fail(`does not let us become root: ${lastLine(stderr)}. Allow sudo without a password, or log in as root.`, true);
     }
     fail(`ran no shell for us: ${lastLine(stderr) || lastLine(stdout) || 'it said nothing'}. Check the login.`, false);

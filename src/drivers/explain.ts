@@ -31,7 +31,9 @@ const WORDS: Readonly<Record<string, (text: string, subject: Subject) => string>
   absent: (_, { patch, host }) => `${patch} is not installed on ${host}, and a wave adds no package.`,
   'other-system': (_, { patch }) => `${patch} is for another kind of system.`,
   unlisted: (_, { patch, host }) => `No advisory in the repositories of ${host} names ${patch} for its packages.`,
-  'not-offered': (_, { patch }) => `Windows Update does not offer ${patch}: it is superseded or does not apply.`,
+  'not-offered': (pending, { patch }) =>
+    `Windows Update does not offer ${patch}: it is superseded or does not apply.` +
+    (pending === '0' ? '' : ` The host lacks security updates (${pending}), which may include its replacement.`),
   superseded: (text, { patch }) => `${patch} is superseded by ${list(text)}.`,
 
   'no-driver': (_, { host }) => `${host} has no apt, dnf or zypper. Use a command patch.`,
@@ -48,13 +50,15 @@ const WORDS: Readonly<Record<string, (text: string, subject: Subject) => string>
   kept: (text) => `Kept back, since it needs a removal or a held package: ${list(text)}. Upgrade it by hand.`,
 
   gone,
+  withdrawn: (text) => `Windows Update no longer offers the planned ${text}. Plan again, or set onSuperseded: newer.`,
   stale: (text, { host }) => `The package index of ${host} could not be refreshed: ${text} Repair the repository.`,
   repository: (text) => `A repository was skipped: ${text} Repair or disable it.`,
   unanswered: (text, { driver }) => `${driver} could not say what is on offer: ${text}`,
   refused: (text, { driver }) => `${driver} refuses to install it: ${text} Nothing was changed for it.`,
   'not-installed': (text, { driver }) => `${driver} did not install it: ${text}`,
   script: (text, { driver }) =>
-    `The install script of ${list(text)} failed. Remove the cause, ${repair(driver)}, then run the wave again.`,
+    `The install script of ${list(text)} failed. Remove the cause, ` +
+    `${driver === 'apt' ? repair(driver) : 'reinstall the package if rpm lists the new version'}, then run the wave again.`,
   broken: (text, { host, driver }) =>
     `${host} has half-installed packages (${list(text)}). To finish them, ${repair(driver)}, then run the wave again.`,
   busy: (text, { host }) => `${host} is still in use by ${text}. Let that finish, then run the wave again.`,

@@ -8,9 +8,11 @@ import { Agent, type Channel } from './agent.js';
 import { linuxSystem } from './linux/system.js';
 import type { System } from './system.js';
 import type { AgentOptions, AgentPool } from './types.js';
+import { windowsSystem } from './windows/system.js';
 
 export function createAgentPool(): AgentPool {
   const ssh = new SshConnections();
+  const onWindows = new Set<string>();
 
   function channelTo({ key, connection }: Machine, options: AgentOptions): Channel {
     const through =
@@ -31,7 +33,20 @@ export function createAgentPool(): AgentPool {
         return through(localTransport, linuxSystem({ sudo: connection.become !== false }));
       case 'ssh': {
         const transport = ssh.transport(key, connection, options.ssh);
-        return through(transport, linuxSystem({ sudo: connection.become !== false }));
+        const linux = through(transport, linuxSystem({ sudo: connection.become !== false }));
+        const windows = through(transport, windowsSystem);
+        if (connection.windows !== undefined) return connection.windows ? windows : linux;
+        return async (...call) => {
+          const [first, second] = onWindows.has(key) ? [windows, linux] : [linux, windows];
+          const reply = await first(...call);
+          // A shell that did not greet has run nothing, so the other kind can be tried.
+          if (reply.greeted || /\bsudo: /.test(reply.stderr)) return reply;
+          const other = await second(...call);
+          if (!other.greeted) return reply;
+          if (second === windows) onWindows.add(key);
+          else onWindows.delete(key);
+          return other;
+        };
       }
     }
   }

@@ -25,7 +25,7 @@ ask() {
 gist() {
   awk '
     NF { last = $0 }
-    /^(E:|Err|error:|Problem|Failed|No match|Repository .* invalid)|^ +(Problem|- )|(Depends|Breaks|Conflicts):/ {
+    /^(E:|Err|error:|Problem|Failed|No match for|Repository .* invalid)|^ +(Problem|- )|(Depends|Breaks|Conflicts):/ {
       if (!seen[$0]++ && length(text) < 400) text = text " " $0
     }
     END { text = text == "" ? last : text; gsub(/[ \t\r]+/, " ", text); print substr(text, 1, 600) }'

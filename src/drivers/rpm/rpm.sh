@@ -41,13 +41,19 @@ rpm_review() {
     /^--- / { ran = locked = 0; complaint = ""; split("", culprits) }
     $0 ~ ran_pattern { ran = 1 }
     $0 ~ locked_pattern { locked = 1 }
-    /^(Error|error:|Problem|Failed to|No match)/ { complaint = complaint " " $0 }
+    /^(Error|error:|Problem|Failed to|No match for|Transaction failed)/ { complaint = complaint " " $0 }
     match($0, /%(pre|prein|pretrans|post|posttrans)\([^ ]+\) scriptlet failed/) {
       name = substr($0, RSTART, RLENGTH)
       late = name ~ /^%post/
       sub(/^[^(]*\(/, "", name)
       sub(/-[^-]+-[^-]+$/, "", name)
       culprits[name] = late
+    }
+    # As dnf 5 puts it.
+    /^>>> (Non-critical error|Error) in %?(pre|post)(-install|trans|-transaction)? scriptlet: / {
+      name = $NF
+      sub(/-[^-]+-[^-]+$/, "", name)
+      culprits[name] = $0 ~ / in %?post/
     }
     END {
       if (status != 0) print "complaint" substr(complaint, 1, 600)

@@ -1,0 +1,50 @@
+# The host's identity, and whether it needs a reboot.
+
+function Add-Identity {
+  Add-Answer "boot $boot"
+  Add-Answer "machine $((Open-Key 'SOFTWARE\Microsoft\Cryptography').GetValue('MachineGuid'))"
+}
+
+function Add-Owed([string]$Cause) {
+  Write-Lines (Get-StatePath 'owed') (@(Read-Marks 'owed') + $Cause | ForEach-Object { "$boot $_" })
+}
+
+# Queued file renames are left out: programs queue them all the time, and no update waits for them.
+function Get-RebootSigns {
+  $windows = 'SOFTWARE\Microsoft\Windows\CurrentVersion'
+  if (Open-Key "$windows\Component Based Servicing\RebootPending") { 'servicing' }
+  if ((Open-Key "$windows\WindowsUpdate\Auto Update\RebootRequired") -or
+    (New-Object -ComObject Microsoft.Update.SystemInfo).RebootRequired) { 'windows-update' }
+}
+
+function Add-Facts {
+  Add-Identity
+  Add-Answer "os windows $((Open-Key 'SOFTWARE\Microsoft\Windows NT\CurrentVersion').GetValue('CurrentBuildNumber'))"
+  Add-Answer 'driver windows'
+  Add-Answer "unfinished $(Read-Lines (Get-StatePath 'unfinished'))"
+  $rebooting = [bool](Read-Marks 'reboot')
+  if ($rebooting) { Add-Answer 'rebooting' }
+  $signs = @(Get-RebootSigns)
+  $rebootedFor = @(Read-Marks 'rebooted-for' -Earlier)
+  $uncured = @($signs | Where-Object { $rebootedFor -contains $_ })
+  # Once the causes of our last reboot are gone, the same ones count as new.
+  if ($uncured) { Add-Answer "warning uncured $uncured" }
+  elseif ($rebootedFor) { [IO.File]::Delete((Get-StatePath 'rebooted-for')) }
+  if ($rebooting -or $signs.Count -gt $uncured.Count -or (Read-Marks 'owed')) { Add-Answer 'reboot needed' }
+  else { Add-Answer 'reboot not-needed' }
+}
+
+function Test-Process([string]$Id) { [bool](Get-Process -Id $Id -ErrorAction Ignore) }
+
+# A command patch can outlive a job that was killed. Only a job may ask about the installer.
+function Get-Holder([switch]$CommandsOnly) {
+  $id = Read-Marks 'command'
+  if ($id -and (Test-Process $id)) { return "a command patch (process $id)" }
+  if (-not $CommandsOnly -and (New-UpdateSession).CreateUpdateInstaller().IsBusy) { 'another Windows Update install' }
+}
+
+# Gives the holder that is still there after the wait, if any.
+function Wait-Idle([switch]$CommandsOnly) {
+  while (($holder = Get-Holder -CommandsOnly:$CommandsOnly) -and $request.managerSeconds-- -gt 0) { Start-Sleep 1 }
+  $holder
+}

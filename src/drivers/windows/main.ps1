@@ -1,0 +1,68 @@
+# What the worker can ask of a Windows host. It answers in the same records as a Linux host.
+# $source is this whole program when it comes over SSH, and empty when a scheduled task runs it.
+
+function Invoke-Probe {
+  $plans = @(Get-Plans)
+  for ($i = 0; $i -lt $plans.Count; $i++) {
+    $item = $request.items[$i]; $plan = $plans[$i]; $n = $i + 1
+    if ($item.kind -eq 'command') {
+      $plan = Invoke-Check $item
+      # A check may pass halfway through the install.
+      foreach ($line in Read-Marks 'commands') {
+        $id, $name = $line -split ' ', 2
+        if ($name -ceq $item.name -and (Test-Process $id)) { $plan = New-Plan 'needed' }
+      }
+    }
+    $reboots = @($plan.Todo | Where-Object { $_.Com.InstallationBehavior.RebootBehavior }).Count -gt 0
+    Add-Answer "finding $n $($plan.State) $([int]$reboots)"
+    foreach ($update in $plan.Listed) { Add-Answer "package $n $($update.Name) - $($update.Version)" }
+    foreach ($why in $plan.Why) { Add-Answer "why $n $why" }
+  }
+  Add-Facts
+}
+
+function Invoke-Hook {
+  $output = Get-StatePath ([guid]::NewGuid().ToString())
+  foreach ($pair in $request.env) { [Environment]::SetEnvironmentVariable($pair.name, $pair.value) }
+  try {
+    Add-Answer "exit $(Invoke-Limited $request.command $request.seconds $output)"
+    Add-Tail $output 4000
+  } finally { [IO.File]::Delete($output) }
+}
+
+function Invoke-Operation {
+  switch ($request.name) {
+    'facts' { Add-Facts }
+    'probe' { Invoke-Probe }
+    'install' { Join-Job $source }
+    'reboot' { Join-Job $source }
+    'run' { Invoke-Hook }
+    'unfinished' { Write-Lines (Get-StatePath 'unfinished') $(if ($request.unfinished) { 'yes' }) }
+    'clear' { foreach ($name in 'reboot', 'unfinished', 'installed') { Write-Lines (Get-StatePath $name) @() } }
+    'journal' {
+      Add-Identity
+      foreach ($line in Read-Lines (Get-StatePath 'journal')) { Add-Answer "entry $line" }
+    }
+  }
+}
+
+$request = ConvertFrom-Json $utf8.GetString([Convert]::FromBase64String($encodedRequest))
+try {
+  $null = [IO.Directory]::CreateDirectory($state)
+  $boot = Get-BootId
+  if (-not $source) {
+    Invoke-Job { if ($request.name -eq 'reboot') { Invoke-RebootJob } else { Invoke-InstallJob } }
+    return
+  }
+  $null = Invoke-Operation
+  Add-Answer 'end'
+} catch {
+  $denied = $_.Exception.GetBaseException() -is [UnauthorizedAccessException]
+  # Other faults may pass: services come and go while Windows starts and stops.
+  if ($denied) { Add-Answer "error the login is not an administrator ($_)" } else { Add-Answer "trouble $_" }
+}
+# As bytes, since the console's code page would garble the text.
+$bytes = $utf8.GetBytes(($answer -join "`n") + "`n")
+$stdout = [Console]::OpenStandardOutput()
+$stdout.Write($bytes, 0, $bytes.Length)
+$stdout.Flush()

@@ -1,0 +1,94 @@
+# Detached jobs. They are scheduled tasks of SYSTEM: those outlive the login, and Windows Update installs for no login.
+
+$jobsKept = 100
+$taskStartSeconds = 120
+$powershellOptions = '-NoProfile -NonInteractive -ExecutionPolicy Bypass -File'
+
+function Get-JobPath([string]$Name) { [IO.Path]::Combine($state, 'jobs', $request.folder, $Name) }
+
+function Get-TaskName { "wavelock-$($request.folder)" }
+
+# A result counts only with its last line, so power loss cannot leave half of one.
+function Test-Result { (Read-Lines (Get-JobPath 'result') | Select-Object -Last 1) -eq 'end' }
+
+function Write-Log([string]$Text) { [IO.File]::AppendAllText((Get-JobPath 'log'), "$Text`n") }
+
+function Start-Runner {
+  $action = New-ScheduledTaskAction -Execute 'powershell.exe' -Argument "$powershellOptions `"$(Get-JobPath 'run.ps1')`""
+  $principal = New-ScheduledTaskPrincipal -UserId 'S-1-5-18' -LogonType ServiceAccount -RunLevel Highest
+  # By default a task is stopped after three days or on battery power, and runs at a low priority.
+  $settings = New-ScheduledTaskSettingsSet -ExecutionTimeLimit ([TimeSpan]::Zero) -Priority 5 `
+    -AllowStartIfOnBatteries -DontStopIfGoingOnBatteries -MultipleInstances Parallel
+  $null = Register-ScheduledTask -TaskName (Get-TaskName) -Action $action -Principal $principal -Settings $settings -Force
+  Start-ScheduledTask -TaskName (Get-TaskName)
+}
+
+# Answers with the job's result, after starting or rejoining it if there is none yet.
+function Join-Job([string]$Source) {
+  $null = [IO.Directory]::CreateDirectory((Get-JobPath ''))
+  # A second runner reports on one that was killed.
+  for ($starts = 0; ; $starts++) {
+    $lock = Wait-Lock (Get-JobPath 'lock')
+    try {
+      if (Test-Result) { break }
+      if ($starts -eq 2) { throw "the job ended without a result: $(Read-Lines (Get-JobPath 'log') | Select-Object -Last 1)" }
+      if (@(Read-Lines (Get-JobPath 'run.ps1'))[-1] -ne '# end') { Write-Lines (Get-JobPath 'run.ps1') $Source, '# end' }
+      [IO.File]::Delete((Get-JobPath 'started'))
+      Start-Runner
+    } finally { $lock.Dispose() }
+    $deadline = [DateTime]::UtcNow.AddSeconds($taskStartSeconds)
+    while (-not [IO.File]::Exists((Get-JobPath 'started'))) {
+      if ([DateTime]::UtcNow -gt $deadline) { throw "the scheduled task $(Get-TaskName) did not start" }
+      Start-Sleep -Milliseconds 100
+    }
+  }
+  foreach ($line in Read-Lines (Get-JobPath 'result')) { if ($line -ne 'end') { Add-Answer $line } }
+}
+
+# Runs $Work under the job's lock, unless another runner has finished the job meanwhile, and keeps its answer.
+function Invoke-Job([scriptblock]$Work) {
+  $lock = Wait-Lock (Get-JobPath 'lock')
+  try {
+    Write-Lines (Get-JobPath 'started') $PID
+    if (Test-Result) { return }
+    & $Work
+    Write-Lines (Get-JobPath 'result') (@($answer) + 'end')
+    [IO.File]::Delete((Get-JobPath 'run.ps1'))
+    $jobs = @(Get-ChildItem -LiteralPath (Get-StatePath 'jobs') | Sort-Object LastWriteTimeUtc -Descending)
+    if ($jobs.Count -gt 2 * $jobsKept) { $jobs | Select-Object -Skip $jobsKept | Remove-Item -Recurse -ErrorAction Ignore }
+  } catch {
+    Write-Log "$_"
+  } finally {
+    Unregister-ScheduledTask -TaskName (Get-TaskName) -Confirm:$false -ErrorAction SilentlyContinue
+    $lock.Dispose()
+  }
+}
+
+# Gives a PowerShell command's exit code, or 'timeout', and adds its output to the file $Output.
+function Invoke-Limited([string]$Command, [int]$Seconds, [string]$Output, [string]$PidFile) {
+  $base = Get-StatePath ([guid]::NewGuid().ToString())
+  # A check such as Test-Path says no by its value, and exits 0 all the same.
+  $wrapper = @(
+    '$ErrorActionPreference = "Stop"; $ProgressPreference = "SilentlyContinue"; $global:LASTEXITCODE = 0', '& {', $Command,
+    '} | ForEach-Object { $last = $_; $_ }', 'if ($last -is [bool] -and -not $last) { exit 1 }', 'exit $LASTEXITCODE')
+  # Without a byte order mark, version 5.1 reads a script in the system's code page.
+  [IO.File]::WriteAllLines("$base.ps1", [string[]]$wrapper, [Text.Encoding]::UTF8)
+  try {
+    $process = Start-Process 'powershell.exe' "$powershellOptions `"$base.ps1`"" -NoNewWindow -PassThru `
+      -RedirectStandardOutput "$base.out" -RedirectStandardError "$base.err"
+    # The exit code is lost unless the handle is taken while the process lives.
+    $null = $process.Handle
+    if ($PidFile) { Write-Lines $PidFile "$boot $($process.Id)" }
+    if ($process.WaitForExit([int][Math]::Min([int]::MaxValue, 1000.0 * $Seconds))) {
+      $process.WaitForExit()
+      $process.ExitCode
+    } else {
+      $null = taskkill.exe /T /F /PID $process.Id
+      'timeout'
+    }
+    if ($Output) { Write-Lines $Output (@(Read-Lines "$base.out") + @(Read-Lines "$base.err")) Append }
+  } finally {
+    if ($PidFile) { [IO.File]::Delete($PidFile) }
+    Remove-Item -LiteralPath "$base.ps1", "$base.out", "$base.err" -ErrorAction Ignore
+  }
+}
