@@ -5,7 +5,17 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, describe, expect, test, vi } from 'vitest';
 import { createAgentPool } from '../../src/drivers/index.js';
-import { agentOptions, AUTHOR, commandPatch, item, machine, newJob, outcomes, reboot, request } from '../support/agents.js';
+import {
+  agentOptions,
+  AUTHOR,
+  commandPatch,
+  item,
+  machine,
+  newJob,
+  outcomes,
+  reboot,
+  request,
+} from '../support/agents.js';
 import { driverContract } from '../support/contract.js';
 import { ROOT, until } from '../support/project.js';
 
@@ -36,9 +46,11 @@ function windowsHost(name: string, updates: object[]) {
     dir,
     put,
     remove: (file: string) => rmSync(join(dir, file), { recursive: true }),
-    lines: (file: string) => (existsSync(join(dir, file)) ? readFileSync(join(dir, file), 'utf8').trim().split('\n') : []),
+    lines: (file: string) =>
+      existsSync(join(dir, file)) ? readFileSync(join(dir, file), 'utf8').trim().split('\n') : [],
     // The inventory does not say that it is Windows, so the agent has to find out.
-    open: (options = {}) => pool.open(machine(name, { kind: 'ssh', destination: dir, args: [] }), agentOptions(options)),
+    open: (options = {}) =>
+      pool.open(machine(name, { kind: 'ssh', destination: dir, args: [] }), agentOptions(options)),
   };
 }
 
@@ -61,9 +73,15 @@ describe.concurrent('Windows', () => {
 
   test('200 KBs go in through cmd.exe and a task, and queued file renames neither block nor reboot', async () => {
     const numbers = Array.from({ length: 200 }, (_, index) => 5001000 + index);
-    const host = windowsHost('many', numbers.map((kb) => update(kb)));
+    const host = windowsHost(
+      'many',
+      numbers.map((kb) => update(kb)),
+    );
     host.put('keys/Session Manager/PendingFileRenameOperations', 'C:\\other.dll');
-    const report = await host.open().install(newJob(), numbers.map((kb) => item(`KB${kb}`)));
+    const report = await host.open().install(
+      newJob(),
+      numbers.map((kb) => item(`KB${kb}`)),
+    );
     expect(outcomes(report)).toEqual(numbers.map(() => 'installed'));
     expect(report.facts).toMatchObject({ os: 'windows 20348', reboot: 'not-needed' });
     expect([host.lines('installs').length, host.lines('reboots')]).toEqual([200, []]);
@@ -80,11 +98,13 @@ describe.concurrent('Windows', () => {
       update(5000014),
     ]);
     const packages = [{ name: 'KB5000009', from: null, to: `${idOf(5000009)}.200` }];
-    const { findings } = await host.open().probe([
-      ...['KB5000010', 'KB5000008', 'KB5000012', 'security', 'curl', 'CVE-2026-1234'].map((patch) => request(patch)),
-      request('security', { packages }),
-      request('security', { packages, onSuperseded: 'newer' }),
-    ]);
+    const { findings } = await host
+      .open()
+      .probe([
+        ...['KB5000010', 'KB5000008', 'KB5000012', 'security', 'curl', 'CVE-2026-1234'].map((patch) => request(patch)),
+        request('security', { packages }),
+        request('security', { packages, onSuperseded: 'newer' }),
+      ]);
     expect(findings).toMatchObject([
       { state: 'not-applicable', detail: 'KB5000010 is superseded by KB5000011.' },
       { state: 'not-applicable', detail: expect.stringContaining('lacks security updates (2)') },
@@ -96,7 +116,10 @@ describe.concurrent('Windows', () => {
       { state: 'needed', packages: [{ name: 'KB5000013' }] },
     ]);
     const report = await host.open().install(newJob(), [item('security', findings[3]), item('KB5000010')]);
-    expect(report.results).toMatchObject([{ outcome: 'deferred', packages: [{ name: 'KB5000013' }] }, { attempted: false }]);
+    expect(report.results).toMatchObject([
+      { outcome: 'deferred', packages: [{ name: 'KB5000013' }] },
+      { attempted: false },
+    ]);
     expect([host.lines('installs'), host.lines('reboots')]).toEqual([['KB5000013'], []]);
 
     host.put('offline');
@@ -110,8 +133,15 @@ describe.concurrent('Windows', () => {
     expect(first.results).toMatchObject([{ outcome: 'installed', needsReboot: true }]);
     await reboot(host.open(), first.facts.bootId);
     const second = await host.open().install(newJob(), [item('KB5000020')]);
-    expect(second.results[0]).toMatchObject({ outcome: 'failed', detail: expect.stringMatching(/^KB5000020 .* offered again/) });
-    expect([second.facts.reboot, host.lines('installs').length, host.lines('reboots').length]).toEqual(['not-needed', 1, 1]);
+    expect(second.results[0]).toMatchObject({
+      outcome: 'failed',
+      detail: expect.stringMatching(/^KB5000020 .* offered again/),
+    });
+    expect([second.facts.reboot, host.lines('installs').length, host.lines('reboots').length]).toEqual([
+      'not-needed',
+      1,
+      1,
+    ]);
   });
 
   test('a job outlives its connection, and power loss gets one repair', async () => {

@@ -51,12 +51,15 @@ export function driverContract(name: string, it: Subject) {
         ['result', 'december', 'installed'],
         ['result', 'other "wave"', 'already-installed'],
       ]);
-      expect(entries[3]).toMatchObject({ job, bootId, patch: finding.key, packages: finding.packages ?? [] });
+      expect(entries[3]).toMatchObject({ job, bootId, patch: finding.key });
+      expect(new Set(entries[3].packages)).toEqual(new Set(finding.packages));
     });
 
     test('of two installations that race, one installs, and both learn of the reboot', async () => {
       const items = [item(it.reboots), item(it.plain)];
-      const reports = await Promise.all(['a', 'b'].map((installation) => it.open({ installation }).install('j', items)));
+      const reports = await Promise.all(
+        ['a', 'b'].map((installation) => it.open({ installation }).install('j', items)),
+      );
       expect(reports.map(outcomes).sort()).toEqual([
         ['already-installed', 'already-installed'],
         ['installed', 'already-installed'],
@@ -75,7 +78,9 @@ export function driverContract(name: string, it: Subject) {
     });
 
     test('a failing patch fails alone, runs once, and is not present afterwards', async () => {
-      const { results, facts } = await it.open().install(newJob(), [item(it.fails), item(it.other, { rebootAfter: true })]);
+      const { results, facts } = await it
+        .open()
+        .install(newJob(), [item(it.fails), item(it.other, { rebootAfter: true })]);
       expect(results).toMatchObject([
         { outcome: 'failed', attempted: true, needsReboot: false },
         { outcome: 'installed', needsReboot: true },

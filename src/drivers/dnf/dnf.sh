@@ -1,5 +1,5 @@
 # shellcheck shell=dash disable=SC2034,SC2154
-# dnf 4 and 5, also under the name yum. Every option here is one that both versions know.
+# dnf 4 and 5, also under the name yum.
 
 dnf_database() { rpm_database; }
 dnf_repair() { rpm_repair; }
@@ -35,7 +35,14 @@ dnf_refresh() {
 dnf_query() { output=$("$dnf_program" -q "$@" 2>&1) || { say "$output" && return 1; }; }
 
 # Also sees what excludes and version locks hide: that is deferred, not done.
-dnf_query_all() { dnf_query --setopt=disable_excludes='*' --disableplugin=versionlock "$@"; }
+dnf_query_all() {
+  # shellcheck disable=SC3013
+  if [ "/usr/bin/$dnf_program" -ef /usr/bin/dnf5 ]; then
+    dnf_query --setopt=disable_excludes='*' "$@"
+  else
+    dnf_query --disableexcludes=all --disableplugin=versionlock "$@"
+  fi
+}
 
 dnf_lookup() {
   local output fixes with_cve=

@@ -1,0 +1,177 @@
+// The dnf and zypper drivers on real hosts, judged by the witness.
+import { describe, expect, test } from 'vitest';
+import { item, newJob, outcomes, reboot, request, retrying } from '../support/agents.js';
+import { labHosts } from '../support/lab-hosts.js';
+import { ourOrder, versionPairs } from '../support/versions.js';
+
+const has = (text: string) => expect.stringContaining(text);
+const probe = async (host: any, ...patches: string[]) =>
+  (await host.open().probe(patches.map((patch) => request(patch)))).findings;
+const install = (host: any, ...patches: string[]) =>
+  host.open().install(
+    newJob(),
+    patches.map((patch) => item(patch)),
+  );
+
+/** Adds packages, each a name, a version and more of its spec, to a repository of the host's own. */
+const publish = (host: any, ...packages: string[][]) =>
+  host.sh(`set -e; mkdir -p /srv/repo; cd /srv/repo
+    ${packages
+      .map(
+        ([name, version, tags = '', sections = '']) => `cat >p.spec <<'E'
+Name: ${name}\nVersion: ${version}\nRelease: 1\nSummary: s\nLicense: MIT\nBuildArch: noarch\n${tags}\n%description\nd\n${sections}\n%files\nE
+    rpmbuild --quiet -bb -D '_rpmdir /srv/repo' -D '__os_install_post %nil' p.spec`,
+      )
+      .join('\n')}
+    createrepo_c -q .
+    cat >updateinfo.xml <<'E'
+<updates><update from="a" status="final" type="security" version="1"><id>OWNSA-1</id><title>t</title>
+<issued date="2024-01-01 00:00:00"/><references><reference href="h" id="CVE-2026-1234" type="cve" title="t"/></references>
+<pkglist><collection><package name="lab-quick4" epoch="0" version="1.1" release="1" arch="noarch">
+<filename>f.rpm</filename></package></collection></pkglist></update></updates>
+E
+    modifyrepo_c updateinfo.xml repodata
+    for d in /etc/yum.repos.d /etc/zypp/repos.d; do
+      [ ! -d $d ] || printf '[own]\nname=own\nbaseurl=file:///srv/repo\nenabled=1\ngpgcheck=0\n' >$d/own.repo
+    done`);
+
+describe.concurrent.each(['dnf', 'zypper'] as const)('%s', (manager) => {
+  const lab = labHosts(7, manager);
+  lab.contract();
+
+  test('sets, advisories and CVEs resolve to packages, and a lock defers', async () => {
+    const host = lab.take();
+    expect(await probe(host, 'CVE-2026-1234')).toMatchObject([{ state: 'unsupported' }]);
+    await publish(host, ['lab-unrelated', '1']);
+    await host.sh(manager === 'dnf' ? 'echo excludepkgs=lab-quick3 >>/etc/dnf/dnf.conf' : 'zypper addlock lab-quick3');
+    const findings = await probe(
+      host,
+      'security',
+      'CVE-2026-1234',
+      'LABSA-2',
+      'LABSA-99',
+      'lab-multi=1.1',
+      'lab-absent',
+    );
+    expect(findings).toMatchObject([
+      { state: 'needed', packages: ['lab-kernel', 'lab-quick2', 'lab-quick3', 'lab-quick4'].map((name) => ({ name })) },
+      { state: 'needed', packages: [{ name: 'lab-quick4', from: '1.0-1', to: '1.1-1' }] },
+      { state: 'deferred', detail: has('lab-quick3') },
+      { state: 'not-applicable' },
+      { state: 'needed', key: 'lab-multi=1.1-1' },
+      { state: 'not-applicable' },
+    ]);
+    const items = [
+      item('CVE-2026-1234', findings[1]),
+      item('security', findings[0]),
+      item('lab-quick2'),
+      item('lab-multi=9'),
+    ];
+    expect(outcomes(await host.open().install(newJob(), items))).toEqual([
+      'installed',
+      'deferred',
+      'already-installed',
+      'failed',
+    ]);
+    expect(await probe(host, 'CVE-2026-1234', 'LABSA-1')).toMatchObject([{ state: 'present' }, { state: 'present' }]);
+    expect((await host.seen()).installs).toEqual({ 'lab-kernel': 1, 'lab-quick2': 1, 'lab-quick4': 1 });
+  });
+
+  test('kernels go in side by side, new dependencies keep their frozen version, and a failed %post is not present', async () => {
+    const host = lab.take();
+    const kernel = 'Provides: installonlypkg(kernel) multiversion(kernel)';
+    await publish(host, ['kernel', '1', kernel], ['kernel', '2', `${kernel}\nRequires: lab-new`], ['lab-new', '1']);
+    await host.sh(
+      `rpm -i /srv/repo/noarch/kernel-1-*; printf '[main]\nmultiversion = provides:multiversion(kernel)\n' >/etc/zypp/zypp.conf`,
+    );
+    const [finding] = await probe(host, 'kernel');
+    expect(finding.packages).toEqual([
+      { name: 'kernel', from: null, to: '2-1' },
+      { name: 'lab-new', from: null, to: '1-1' },
+    ]);
+    await publish(host, ['lab-new', '2'], ['lab-quick5', '2', '', '%post\nexit 1']);
+    const { results, facts } = await host.open().install(newJob(), [item('kernel', finding), item('lab-quick5')]);
+    expect(results).toMatchObject([
+      { outcome: 'installed', packages: finding.packages },
+      { outcome: 'failed', detail: has('script') },
+    ]);
+    expect(facts.broken).toEqual(['lab-quick5']);
+    expect(await probe(host, 'kernel=2', 'lab-quick5=2')).toMatchObject([{ state: 'present' }, { state: 'needed' }]);
+    expect(await host.sh('rpm -q kernel')).toBe('kernel-1-1.noarch\nkernel-2-1.noarch\n');
+  });
+
+  test('a probe during an install is right, and power loss gets one repair', async () => {
+    const host = lab.take();
+    await host.hold();
+    const done = retrying(() => host.open().install('cut', [item('lab-slow=1.1')]));
+    await host.slowStarted();
+    expect(await host.open().probe([request('lab-slow=1.1'), request('lab-quick=1.1')])).toMatchObject({
+      facts: { broken: [] },
+      findings: [{ state: 'needed' }, { state: 'needed' }],
+    });
+    await host.fleet().knob(`slow-seconds.${host.name}`, 0);
+    await host.fleet().crash(host.name);
+    expect(await done).toMatchObject({
+      facts: { broken: [] },
+      results: [{ outcome: 'installed', detail: has('repaired') }],
+    });
+    expect(await host.sh('rpm -q lab-slow')).toBe('lab-slow-1.1-1.noarch\n');
+    expect((await host.seen()).installs).toEqual({ 'lab-slow': 2 });
+  });
+
+  test("the manager's own probe decides about a reboot, and its lock is respected", async () => {
+    const host = lab.take();
+    const unlock = await host.lock('/var/lib/rpm/.rpm.lock');
+    const blocked = await host.open({ waits: { managerMs: 0 } }).install(newJob(), [item('lab-kernel=1.1')]);
+    expect(blocked.results).toMatchObject([{ outcome: 'failed', detail: has('python3 (process') }]);
+    await unlock();
+    await install(host, 'lab-kernel=1.1');
+    await host.sh('rm /run/reboot-required*');
+    expect((await host.open().facts()).reboot).toBe('needed');
+  });
+
+  if (manager === 'dnf') {
+    test('a reboot that cures nothing is not repeated, and without the probe the need is unknown', async () => {
+      const host = lab.take();
+      // With the clock of its install ahead, a package looks newer than every boot.
+      await host.sh('SOURCE_DATE_EPOCH=2100000000 rpm -U /.lab/repo/rpm/lab-kernel-1.1-1.noarch.rpm');
+      const before = await host.open().facts();
+      expect(before.reboot).toBe('needed');
+      expect(await reboot(host.open(), before.bootId)).toMatchObject({
+        reboot: 'not-needed',
+        warnings: [has('lab-kernel=1.1-1')],
+      });
+      const { results, facts } = await install(host, 'lab-kernel=1.1', 'lab-kernel2=1.1');
+      expect([facts.reboot, results[0].needsReboot, results[1].needsReboot]).toEqual(['needed', false, true]);
+      await host.sh('rm /usr/lib/python3/dist-packages/dnf-plugins/needs_restarting.py');
+      expect((await host.open().facts()).reboot).toBe('unknown');
+    });
+
+    test('version order agrees with rpm', async () => {
+      const pairs = versionPairs('rpm', 2000);
+      const theirs = await lab.take().sh(`cat >/tmp/pairs <<'E'\n${pairs.map((pair) => pair.join(' ')).join('\n')}\nE
+        rpm --eval '%{lua: for line in io.lines("/tmp/pairs") do
+          local a, b = line:match("([^ ]+) ([^ ]+)"); io.write(line, " ", rpm.vercmp(a, b), string.char(10)) end}'`);
+      expect(ourOrder('rpm', pairs).trim()).toBe(theirs.trim());
+    });
+  } else {
+    test('a repository that is skipped is reported, and the kernel still gets its one reboot', async () => {
+      const host = lab.take();
+      await host.sh(
+        `printf '[gone]\nbaseurl=file:///nowhere\nenabled=1\nautorefresh=1\ngpgcheck=0\n' >/etc/zypp/repos.d/gone.repo`,
+      );
+      const { results, facts } = await install(host, 'lab-kernel=1.1');
+      expect(results).toMatchObject([{ outcome: 'installed', needsReboot: true }]);
+      expect(facts).toMatchObject({ reboot: 'needed', warnings: [has('gone')] });
+      expect((await reboot(host.open(), facts.bootId)).reboot).toBe('not-needed');
+      expect(await host.seen()).toEqual({ installs: { 'lab-kernel': 1 }, reboots: 1, faults: [] });
+    });
+
+    test('`all` installs what it can around a package that fails', async () => {
+      const host = lab.take();
+      await host.fleet().knob(`slow-seconds.${host.name}`, 0);
+      expect((await install(host, 'all')).results).toMatchObject([{ outcome: 'failed', detail: has('lab-broken') }]);
+      expect(Object.values((await host.seen()).installs)).toEqual(Array(13).fill(1));
+    });
+  }
+});
