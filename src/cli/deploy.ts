@@ -1,4 +1,4 @@
-import { type DeployHistory, deployHistory, pauseDeploys, resumeDeploys, runDeploy } from '../client/deploys.js';
+import { deployHistory, pauseDeploys, resumeDeploys, runDeploy } from '../client/deploys.js';
 import { deployConfigOf, parseDeployRequest } from '../deploy/request.js';
 import { type DeployOutcome, type DeployRequest, describePause, describeRun } from '../model/deploy.js';
 import { EXIT_CODES } from '../model/errors.js';
@@ -14,13 +14,6 @@ const OUTCOME_EXIT_CODES: Record<DeployOutcome, number> = {
   paused: EXIT_CODES.Busy,
 };
 
-/** A CI runner's config may name only the cluster, and then the worker judges the name. */
-async function requireService(cli: Cli, service: string): Promise<void> {
-  const config = await cli.config();
-  parseDeployRequest({ service });
-  if (Object.keys(config.deploys).length > 0) deployConfigOf(config, service);
-}
-
 export async function request(
   cli: Cli,
   service: string,
@@ -28,17 +21,19 @@ export async function request(
   options: Pick<DeployRequest, 'whenBusy' | 'source' | 'replaceGradual'>,
 ): Promise<Result> {
   const input = parseDeployRequest({ service, version, ...options });
-  await requireService(cli, service);
+  const config = await cli.config();
+  // A CI runner's config may name only the cluster, and then the worker judges the name.
+  if (Object.keys(config.deploys).length > 0) deployConfigOf(config, service);
   const client = await connect(cli, 'worker');
   const [holder] = (await deployHistory(client, service)).pending;
   if (holder) cli.say(`The lock is held by ${holder.source}, requested at ${holder.requestedAt}.`);
   cli.say(`Requesting a deploy of ${service}. Ctrl-C leaves the request running.`);
-  const run = await runDeploy(client, (await cli.config()).taskQueue, input);
+  const run = await runDeploy(client, config.taskQueue, input);
   return { json: run, text: describeRun(run), exitCode: OUTCOME_EXIT_CODES[run.outcome] };
 }
 
 export async function history(cli: Cli, service: string): Promise<Result> {
-  await requireService(cli, service);
+  deployConfigOf(await cli.config(), service);
   const json = await deployHistory(await connect(cli, 'server'), service);
   const { runs, pending, paused } = json;
   const rows = [
@@ -56,9 +51,11 @@ export async function history(cli: Cli, service: string): Promise<Result> {
 }
 
 async function control(cli: Cli, change: typeof pauseDeploys, service: string, reason?: string): Promise<Result> {
-  await requireService(cli, service);
+  const config = await cli.config();
+  // Pausing a misspelt service must not pass for protection.
+  deployConfigOf(config, service);
   const client = await connect(cli, 'worker');
-  const { paused, pending }: DeployHistory = await change(client, (await cli.config()).taskQueue, service, { reason });
+  const { paused, pending } = await change(client, config.taskQueue, service, { reason });
   const [running] = pending;
   const lines = [
     paused ? `Deploys of ${service} were ${describePause(paused)}.` : `Deploys of ${service} are allowed.`,

@@ -100,6 +100,7 @@ export function loseAttempt(state: DeployState, now: string): DeployRun[] {
     state.running.attempt = undefined;
     return [];
   }
-  const detail = 'Its job ended without a result, and may have deployed. Request it again: that checks what is live.';
+  const detail =
+    'It may have deployed. Its job died, or timed out before it could start. A new request checks what is live.';
   return release(state, { outcome: 'failed', detail }, now);
 }

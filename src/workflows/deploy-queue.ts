@@ -9,11 +9,19 @@ import {
   metricMeter,
   proxyActivities,
   setCurrentDetails,
+  sleep,
   workflowInfo,
 } from '@temporalio/workflow';
 import type { DeployActivities, Submission } from '../activities/deploys.js';
 import { arrive, inherit, loseAttempt, passLock, record, release, setPaused, withdraw } from '../model/deploy-queue.js';
-import { type DeployResult, type DeployRun, type DeployState, describePause, describeRun } from '../model/deploy.js';
+import {
+  type Attempt,
+  type DeployResult,
+  type DeployRun,
+  type DeployState,
+  describePause,
+  describeRun,
+} from '../model/deploy.js';
 import { isoTime } from '../model/duration.js';
 import { messageOf } from '../model/errors.js';
 import { shortHash } from '../model/ids.js';
@@ -23,6 +31,7 @@ import { stateSaver } from './deploy-state.js';
 import { announce } from './notify.js';
 
 const IDLE_MS = 3000;
+const REFOLLOW_MS = 5000;
 /** Messages handled between two saves. */
 const BATCH = 50;
 /** Messages that fit in the input of the next run. */
@@ -37,6 +46,18 @@ const { followDeploy } = proxyActivities<DeployActivities>({
 });
 
 const now = (): string => isoTime(Date.now());
+
+/** Even an activity that someone fails by hand says nothing about the job, so it must not free the lock. */
+async function follow(service: string, attempt: Attempt): Promise<DeployResult | 'lost'> {
+  for (;;) {
+    try {
+      return await followDeploy(service, attempt);
+    } catch (error) {
+      log.warn('Following a deploy failed', { service, error: messageOf(error) });
+      await sleep(REFOLLOW_MS);
+    }
+  }
+}
 
 function failure(error: unknown): DeployResult {
   if (isCancellation(error)) throw error;
@@ -146,10 +167,10 @@ class Queue {
 
     if (state.running?.attempt && !this.following) {
       const following: Queue['following'] = (this.following = {});
-      // It is retried without end, so it fails only when the queue is cancelled, and the loop then ends too.
-      followDeploy(this.service, state.running.attempt).then(
+      // It rejects only when the queue is cancelled, and the loop then ends too.
+      follow(this.service, state.running.attempt).then(
         (end) => (following.end = end),
-        (error: unknown) => log.warn('A deploy is no longer followed', { error: messageOf(error) }),
+        () => undefined,
       );
     }
     const ended = this.ended.splice(0);

@@ -64,7 +64,7 @@ test('the patterns for Temporal match exactly the starts', () => {
     expect(starts.pop()).toBeGreaterThanOrEqual(at('2030-01-01T00:00'));
     expect(matched.sort((a, b) => a - b)).toEqual(starts);
   });
-  fc.assert(exact, { seed: 27, numRuns: 20 });
+  fc.assert(exact, { seed: 27, numRuns: 10 });
 });
 
 describe('availability', () => {

@@ -31,6 +31,11 @@ function stage(name: string, deploy = GATED, more = {}) {
     started: () => until(() => witness(site, name).length),
     queued: (count: number) =>
       until(async () => (await deployHistory(site.client, name)).pending.length === count, 100_000),
+    followedBy: ({ child }: any) =>
+      until(async () => {
+        const { pendingActivities } = (await site.client.workflow.getHandle(`deploy/${name}`).describe()).raw;
+        return pendingActivities?.[0]?.lastWorkerIdentity?.startsWith(`${child.pid}@`);
+      }, 120_000),
     outcomes: async () => (await deployHistory(site.client, name)).runs.map(({ outcome }) => outcome),
     go: () => site.write(`${name}/go`, ''),
     /** Ends the job's own process, and with `all` its command too, as a power cut does. */
@@ -43,18 +48,14 @@ function stage(name: string, deploy = GATED, more = {}) {
   };
 }
 
-describe.concurrent('one deploy at a time', () => {
-  test('a frozen worker thaws after another has taken over', { timeout: 200_000 }, async () => {
+describe.concurrent('one deploy at a time', { timeout: 240_000 }, () => {
+  test('a frozen worker thaws after another has taken over', async () => {
     const it = stage('thaw');
     const frozen = await it.worker();
     const first = it.run();
     await it.started();
     frozen.child.kill('SIGSTOP');
-    const other = await it.worker();
-    await until(async () => {
-      const [activity] = (await site.client.workflow.getHandle('deploy/thaw').describe()).raw.pendingActivities ?? [];
-      return activity?.lastWorkerIdentity?.startsWith(`${other.child.pid}@`);
-    }, 120_000);
+    await it.followedBy(await it.worker());
     frozen.child.kill('SIGCONT');
     const second = it.run();
     await it.queued(2);
@@ -81,12 +82,16 @@ describe.concurrent('one deploy at a time', () => {
     );
   });
 
-  test('a killed worker is restarted and rejoins its deploy', async () => {
+  test('a worker that is killed, and one that is stopped, rejoins its deploy when restarted', async () => {
     const it = stage('killed');
     const worker = await it.worker();
     const first = it.cli('run');
     await it.started();
     worker.child.kill('SIGKILL');
+    const restarted = await it.worker();
+    await it.followedBy(restarted);
+    restarted.child.kill('SIGTERM');
+    await restarted.ended;
     await it.worker();
     const second = it.run();
     await it.queued(2);

@@ -84,7 +84,8 @@ afterAll(async () => {
   webhook.close();
 });
 
-describe.concurrent('the run lock', () => {
+// Side by side, each takes about as long as all of them.
+describe.concurrent('the run lock', { timeout: 240_000 }, () => {
   test('ten requests at once, by every way in, give one deploy and ten outcomes', async () => {
     const input = JSON.stringify({ service: 'ten' });
     const common = ['--task-queue', 'wavelock'];
@@ -264,7 +265,7 @@ describe.concurrent('the run lock', () => {
     for (const payload of [null, 'x'.repeat(100_000), { service: 'other' }]) await signal('strict', payload);
     expect((await ended('strict', 3)).map(({ outcome }) => outcome)).toEqual(['failed', 'failed', 'failed']);
     expect(witness(site, 'strict')).toEqual([]);
-    expect(await site.cli('deploy', 'run', 'nope')).toMatchObject({ code: 2, json: { error: { type: 'NotFound' } } });
+    expect(await site.cli('deploy', 'pause', 'nope')).toMatchObject({ code: 2, json: { error: { type: 'NotFound' } } });
   });
 
   test('the real wrangler deploys once for each version, and spares a gradual deployment', async () => {

@@ -52,7 +52,7 @@ beforeAll(async () => {
 
 afterAll(() => Promise.all([site.close(), cloudflare.close()]));
 
-describe.concurrent('schedules and deploy verify', () => {
+describe.concurrent('schedules and deploy verify', { timeout: 240_000 }, () => {
   const failing = ({ checks }: any) => checks.filter(({ ok }: any) => !ok).map(({ name }: any) => name);
   const verify = async (name: string) =>
     failing(await verifyDeploy(site.client, loadConfig(`${site.dir}/wavelock.yaml`), name));
@@ -62,7 +62,7 @@ describe.concurrent('schedules and deploy verify', () => {
     await until(async () => (await deployHistory(site.client, name)).runs.length > before);
   }
 
-  test('waits for a real slot, and passes', { timeout: 180_000 }, async () => {
+  test('waits for a real slot, and passes', async () => {
     const { code, json } = await site.cli('deploy', 'verify', 'minutely', '--wait');
     expect([code, json.ok, failing(json), json.checks.length]).toEqual([0, true, [], 6]);
     const { runs } = await deployHistory(site.client, 'minutely');
@@ -121,43 +121,6 @@ describe.concurrent('schedules and deploy verify', () => {
     expect([code, failing(json)]).toEqual([1, ['live-version', 'no-outside-deploy', 'no-competing-trigger']]);
   });
 
-  test('sync creates, repeats, updates and removes, keeps a pause, and leaves what is not its own', async () => {
-    const sync = async (config: object) => {
-      const synced = await syncSchedules(site.client, loadConfig(configFor('second', config)));
-      return synced.map(({ id, action, paused }) => `${id} ${action}${paused ? ' paused' : ''}`);
-    };
-    const api = (cron?: string) => service(site, 'api', undefined, { cron });
-    const monthly = { wave: 'wave.yaml', cron: '30 2 * * 2#2', offset: '5d', timezone: 'europe/berlin' };
-    const action = { type: 'startWorkflow', workflowType: 'theirs', taskQueue: 'second' } as const;
-    await site.client.schedule.create({ scheduleId: 'deploy/theirs', spec: {}, action });
-
-    const config = { deploys: api('0 3 * * *'), schedules: { monthly } };
-    expect(await sync(config)).toEqual(['deploy/api created', 'wave/monthly created']);
-    expect(await sync(config)).toEqual(['deploy/api unchanged', 'wave/monthly unchanged']);
-    expect((await schedule('deploy/api').describe()).policies).toMatchObject({
-      overlap: 'SKIP',
-      catchupWindow: 3_600_000,
-    });
-
-    await schedule('deploy/api').pause('incident');
-    expect(await sync({ deploys: api('*/10 4 * * *') })).toEqual(['deploy/api updated paused', 'wave/monthly removed']);
-    expect(await schedule('deploy/api').describe()).toMatchObject({
-      state: { paused: true, note: 'incident' },
-      policies: { catchupWindow: 300_000 },
-    });
-
-    await schedule('deploy/api').update((it) => ({ ...it, spec: { ...it.spec, timezone: BERLIN } }));
-    const { json } = await site.cli('-c', 'second.yaml', 'schedules', 'list', '--next', '2');
-    expect(json.schedules).toMatchObject([
-      { id: 'deploy/api', status: 'outdated', paused: true, next: Array(2).fill(expect.stringMatching(/T04:\d0:00/)) },
-    ]);
-
-    await expect(sync({ deploys: service(site, 'theirs', undefined, NOT_SOON) })).rejects.toThrow('did not make');
-    await expect(sync({ schedules: { monthly: { ...monthly, wave: 'gone.yaml' } } })).rejects.toThrow('gone.yaml');
-    expect(await sync({ deploys: api() })).toEqual(['deploy/api removed paused']);
-    for (const id of ['deploy/theirs', 'deploy/twice']) expect((await schedule(id).describe()).scheduleId).toBe(id);
-  });
-
   test.each([
     ['30 2 * * *', BERLIN, '0m'],
     ['30 2 * * 2', BERLIN, '5d'],
@@ -169,6 +132,7 @@ describe.concurrent('schedules and deploy verify', () => {
     ['10,50 22,23 * * 6', 'Australia/Lord_Howe', '90m'],
     ['15 2 * * 0', 'Australia/Lord_Howe', '0m'],
     ['0 0 * * 0', 'America/Santiago', '0m'],
+    ['0 3 * * *', 'Africa/Casablanca', '0m'],
   ])("Temporal's own times for %s in %s plus %s are the previewed ones", async (cron, timezone, offset) => {
     const name = `t${cron}${timezone}`.replace(/\W/g, '_');
     const schedules = { [name]: { wave: 'wave.yaml', cron, timezone, offset } };
@@ -225,4 +189,42 @@ describe.concurrent('schedules and deploy verify', () => {
       cause: { cause: { message: expect.stringContaining('edited.yaml:1') } },
     });
   });
+});
+
+// Last and alone, since the stranger's schedule would count as a rival above.
+test('sync creates, repeats, updates and removes, keeps a pause, and leaves what is not its own', async () => {
+  const sync = async (config: object) => {
+    const synced = await syncSchedules(site.client, loadConfig(configFor('second', config)));
+    return synced.map(({ id, action, paused }) => `${id} ${action}${paused ? ' paused' : ''}`);
+  };
+  const api = (cron?: string) => service(site, 'api', undefined, { cron });
+  const monthly = { wave: 'wave.yaml', cron: '30 2 * * 2#2', offset: '5d', timezone: 'europe/berlin' };
+  const action = { type: 'startWorkflow', workflowType: 'theirs', taskQueue: 'second' } as const;
+  await site.client.schedule.create({ scheduleId: 'deploy/theirs', spec: {}, action });
+
+  const config = { deploys: api('0 3 * * *'), schedules: { monthly } };
+  expect(await sync(config)).toEqual(['deploy/api created', 'wave/monthly created']);
+  expect(await sync(config)).toEqual(['deploy/api unchanged', 'wave/monthly unchanged']);
+  expect((await schedule('deploy/api').describe()).policies).toMatchObject({
+    overlap: 'SKIP',
+    catchupWindow: 3_600_000,
+  });
+
+  await schedule('deploy/api').pause('incident');
+  expect(await sync({ deploys: api('*/10 4 * * *') })).toEqual(['deploy/api updated paused', 'wave/monthly removed']);
+  expect(await schedule('deploy/api').describe()).toMatchObject({
+    state: { paused: true, note: 'incident' },
+    policies: { catchupWindow: 300_000 },
+  });
+
+  await schedule('deploy/api').update((it) => ({ ...it, spec: { ...it.spec, timezone: BERLIN } }));
+  const { json } = await site.cli('-c', 'second.yaml', 'schedules', 'list', '--next', '2');
+  expect(json.schedules).toMatchObject([
+    { id: 'deploy/api', status: 'outdated', paused: true, next: Array(2).fill(expect.stringMatching(/T04:\d0:00/)) },
+  ]);
+
+  await expect(sync({ deploys: service(site, 'theirs', undefined, NOT_SOON) })).rejects.toThrow('did not make');
+  await expect(sync({ schedules: { monthly: { ...monthly, wave: 'gone.yaml' } } })).rejects.toThrow('gone.yaml');
+  expect(await sync({ deploys: api() })).toEqual(['deploy/api removed paused']);
+  for (const id of ['deploy/theirs', 'deploy/twice']) expect((await schedule(id).describe()).scheduleId).toBe(id);
 });
