@@ -112,6 +112,11 @@ function addHosts(program: Command): void {
     .description('what a host is doing, or what it waits for')
     .action(run(async () => (await import('./hosts.js')).why));
   hosts
+    .command('overlap')
+    .description('which collections keep overlapping in past and scheduled waves; exits 1 unless that is declared')
+    .option('--since <duration>', 'how far back to look', '90d')
+    .action(run(async () => (await import('./overlap.js')).overlap));
+  hosts
     .command('clear <host>')
     .description('after a repair by hand: free its limit slots and its reboot marker')
     .option('--reason <text>', 'goes on record')

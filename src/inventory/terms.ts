@@ -55,15 +55,18 @@ function readTerm(written: string): Term {
 }
 
 /** `isName` lets a name that holds a separator, such as `10.0.0.1:2201` or a serial with spaces, stay whole. */
-export function readTerms(pattern: string, isName: (text: string) => boolean): Term[] {
+export function splitTerms(pattern: string, isName: (text: string) => boolean): string[] {
   const whole = pattern.trim();
-  if (/^[!&]?=|^[\w.-]*$/.test(whole)) return [readTerm(whole)];
+  if (/^[!&]?=|^[\w.-]*$/.test(whole)) return [whole];
   const terms = splitOutside(whole, /,/).flatMap((part) => {
     const name = part.replace(/^[!&]/, '');
     return isAddress(normal(name)) || isName(name) ? [part] : splitOutside(part, /[:\s]/);
   });
-  return (terms.length > 0 ? terms : ['']).map(readTerm);
+  return terms.length > 0 ? terms : [''];
 }
+
+export const readTerms = (pattern: string, isName: (text: string) => boolean): Term[] =>
+  splitTerms(pattern, isName).map(readTerm);
 
 function compile({ kind, text }: Term): RegExp {
   if (kind === 'regex') {

@@ -5,7 +5,8 @@ import type { ReconcileReport } from '../report.js';
 import type { Ledger } from '../snapshot.js';
 import { type Attempt, attemptsIn, duplicatesIn } from './duplicates.js';
 
-const REPEAT_MS = 12 * 3_600_000;
+/** Two reboots of a host this close together could have been one. */
+export const REPEAT_MS = 12 * 3_600_000;
 
 /** What one run of a wave recorded about one host. */
 interface Account extends Author {
