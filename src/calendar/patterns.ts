@@ -38,7 +38,7 @@ function startsByDay(recurrence: Recurrence): (day: number) => string {
   const known = new Map<string, string>();
   return (day) => {
     // Days with the same surroundings have the same starts, and there are few kinds of surroundings.
-    const clocks = [-1, 0, 1].map((near) => Object.values(clockOn(recurrence.timezone, day + near)));
+    const clocks = [-1, 0, 1].map((near) => JSON.stringify(clockOn(recurrence.timezone, day + near)));
     const key = [clocks, [-2, -1, 0, 1].map((near) => cron.firesOn(day + near - daysLater))].join();
     if (!known.has(key)) {
       const midnight = day * DAY_MS;
