@@ -7,6 +7,7 @@ import { openClient } from './client/connection.js';
 import { loadConfig } from './config/load.js';
 import type { Config } from './config/schema.js';
 import { createAgentPool } from './drivers/index.js';
+import type { AgentPool } from './drivers/types.js';
 import { reloading } from './files/reloading.js';
 import { messageOf, WavelockError } from './model/errors.js';
 import { shortHash } from './model/ids.js';
@@ -41,6 +42,7 @@ function installRuntime({ metrics }: Config): Runtime {
 export async function startWorker(
   configFile: string | undefined,
   cluster: Cluster,
+  agents: AgentPool = createAgentPool(),
 ): Promise<{ stopped: Promise<void> }> {
   const config = reloading(
     () => loadConfig(configFile),
@@ -54,7 +56,6 @@ export async function startWorker(
   const { logger } = installRuntime(config.fresh());
   const connection = await NativeConnection.connect(cluster.options);
   const installation = shortHash(namespaceInfo?.id ?? namespace);
-  const agents = createAgentPool();
   const worker = await Worker.create({
     connection,
     namespace,

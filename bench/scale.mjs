@@ -1,0 +1,201 @@
+// Two waves of N hosts each, sharing half of them, on embedded Temporal with real workflows and simulated hosts.
+// Then one wave that waits for its window.
+// npm run bench:scale -- [--hosts 500,5000] [--waiting 5000], where 0 leaves that part out
+// Exits 1 if a host is not patched once, or if a target is missed.
+import assert from 'node:assert/strict';
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { openSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { embeddedCluster } from '../dist/client/cluster.js';
+import { openClient } from '../dist/client/connection.js';
+import { cpuSeconds, median, peakMB, round, sum } from './support/processes.mjs';
+import { cleaningUp, hardware, inRepo, Project } from './support/project.mjs';
+
+const PARALLEL = 100;
+const STATUS_EVERY_MS = 10_000;
+const WAITING_MS = 60_000;
+const MOST = { longestHistory: 10_000, largestPayloadKB: 500, workerPeakMB: 1024, statusSlowestSeconds: 2 };
+const MOST_GROWTH = 1.5;
+
+const { values: options } = parseArgs({
+  options: { hosts: { type: 'string', default: '500,5000' }, waiting: { type: 'string', default: '5000' } },
+});
+const sizesOf = (text) => text.split(',').map(Number).filter(Boolean);
+const range = (from, to) => `srv[${String(from).padStart(5, '0')}:${String(to).padStart(5, '0')}]`;
+const wave = (name, hosts, more) => ({
+  name,
+  hosts,
+  patches: ['security'],
+  reboot: 'if-needed',
+  parallel: PARALLEL,
+  ...more,
+});
+
+function largestPayloadIn(value) {
+  if (typeof value !== 'object' || value === null) return 0;
+  return value.data instanceof Uint8Array
+    ? value.data.length
+    : Math.max(0, ...Object.values(value).map(largestPayloadIn));
+}
+
+class Trial {
+  project = new Project();
+
+  constructor(size) {
+    this.size = size;
+    this.shared = Math.floor(size / 2);
+    this.machines = 2 * size - this.shared;
+  }
+
+  async start() {
+    const { project, size, shared, machines } = this;
+    project.write('hosts.ini', `[a]\n${range(1, size)}\n[b]\n${range(size - shared + 1, machines)}\n`);
+    const inTwoDays = (new Date().getUTCDay() + 2) % 7;
+    const windows = { later: { cron: `0 12 * * ${inTwoDays}`, duration: '1h' } };
+    await project.configure({ inventory: ['hosts.ini'], windows });
+    const log = join(project.dir, 'worker.log');
+    const stdio = ['ignore', 'ignore', openSync(log, 'w'), 'ipc'];
+    this.worker = fork(inRepo('bench/support/simulated-worker.mjs'), { cwd: project.dir, env: project.env, stdio });
+    await Promise.race([once(this.worker, 'message'), once(this.worker, 'exit')]);
+    assert.equal(this.worker.exitCode, null, readFileSync(log, 'utf8'));
+    this.client = await openClient(embeddedCluster(project.embedded));
+  }
+
+  async cost(work) {
+    const read = () => [
+      performance.now() / 1000,
+      cpuSeconds(this.worker.pid, true),
+      cpuSeconds(this.project.serverPid),
+    ];
+    const before = read();
+    await work();
+    const [seconds, worker, server] = read().map((value, index) => value - before[index]);
+    return { seconds, worker, server };
+  }
+
+  async runWaves() {
+    const { project, client, machines } = this;
+    const latencies = [];
+    let [ended, statusBytes] = [false, 0];
+    const running = this.cost(() => Promise.all(['a', 'b'].map((name) => project.wave('run', wave(name, name)))));
+    const end = () => (ended = true);
+    const ending = running.then(end, end);
+    for (let turn = 0; await Promise.race([ending, sleep(STATUS_EVERY_MS)]), !ended; turn++) {
+      const name = 'ab'[turn % 2];
+      const { code, seconds, stdout, stderr } = await project.attempt('wave', 'status', name);
+      latencies.push(code === 0 ? seconds : Infinity);
+      console.error(`${name}: ${/^Targets: (.*)/m.exec(stdout)?.[1] ?? stderr.trim()} (${round(seconds)} s)`);
+      if (code !== 0) continue;
+      const answer = await client.workflow.getHandle(`wave/${name}`).query('status');
+      statusBytes = Math.max(statusBytes, JSON.stringify(answer).length);
+    }
+    const { seconds, worker, server } = await running;
+    this.worker.send('count');
+    assert.deepEqual((await once(this.worker, 'message'))[0], { installedOnce: machines, wronglyRebooted: 0 });
+    this.largestPayload = statusBytes;
+    const perHost = (total) => round((1000 * total) / machines);
+    return {
+      seconds: round(seconds),
+      msPerHost: perHost(seconds),
+      workerCpuMsPerHost: perHost(worker),
+      serverCpuMsPerHost: perHost(server),
+      statusMedianSeconds: round(median(latencies) ?? NaN, 2),
+      statusSlowestSeconds: latencies.length > 0 ? round(Math.max(...latencies), 2) : NaN,
+    };
+  }
+
+  async readBack() {
+    const report = await this.project.cli('wave', 'report', 'b', '--json');
+    const { targets, compliant } = JSON.parse(report.stdout);
+    const full = targets.filter(({ outcome, packages }) => outcome.startsWith('installed') && packages.length === 100);
+    const late = targets.filter(({ outcome }) => outcome === 'already-installed');
+    assert.deepEqual([compliant, full.length + late.length], [true, this.size]);
+    const reconcile = await this.project.cli('reconcile', 'a', 'b', '--json');
+    const { duplicates, prevented, unread } = JSON.parse(reconcile.stdout);
+    assert.deepEqual([duplicates, unread], [[], []]);
+    return {
+      reportSeconds: round(report.seconds),
+      reconcileSeconds: round(reconcile.seconds),
+      prevented: prevented.length,
+    };
+  }
+
+  /** A history that is smaller than the largest payload so far cannot hold a larger one, and is not read. */
+  async readHistories() {
+    const runs = [];
+    for await (const { workflowId, runId, type, historyLength, raw } of this.client.workflow.list({ pageSize: 1000 })) {
+      runs.push({ workflowId, runId, type, historyLength, bytes: Number(raw.historySizeBytes) });
+    }
+    for (const { workflowId, runId, bytes } of runs.toSorted((a, b) => b.bytes - a.bytes)) {
+      if (bytes > 0 && bytes < this.largestPayload) continue;
+      const { events } = await this.client.workflow.getHandle(workflowId, runId).fetchHistory();
+      this.largestPayload = Math.max(this.largestPayload, ...events.map(largestPayloadIn));
+    }
+    const files = ['temporal.db', 'temporal.db-wal'].map((file) => join(this.project.dir, '.wavelock', file));
+    return {
+      longestHistory: runs.reduce((most, { historyLength }) => Math.max(most, historyLength), 0),
+      largestPayloadKB: round(this.largestPayload / 1024),
+      workflowsPerHost: round(runs.length / this.machines, 2),
+      eventsPerHost: round(sum(runs.map(({ historyLength }) => historyLength)) / this.machines),
+      databaseKBPerHost: round(sum(files.map((file) => statSync(file).size)) / 1024 / this.machines),
+    };
+  }
+
+  /** The CPU of worker and server, in percent of one core, before and while a wave waits for its window. */
+  async wait() {
+    const percent = async () => {
+      // The server indexes new workflows for a while after their start.
+      while ((await this.cost(() => sleep(2000))).server > 0.2);
+      const cost = await this.cost(() => sleep(WAITING_MS));
+      return round((100 * (cost.worker + cost.server)) / cost.seconds, 2);
+    };
+    const handle = this.client.workflow.getHandle('wave/waiting');
+    const idleCpuPercent = await percent();
+    const start = await this.project.wave('start', wave('waiting', 'a', { window: 'later' }));
+    while (!(await handle.query('status')).waiting.some(({ kind }) => kind === 'window')) await sleep(200);
+    const before = (await handle.describe()).historyLength;
+    const waitingCpuPercent = await percent();
+    const waitingEvents = (await handle.describe()).historyLength - before;
+    return { planAndClaimSeconds: round(start.seconds), idleCpuPercent, waitingCpuPercent, waitingEvents };
+  }
+
+  async close() {
+    await this.client?.connection.close();
+    await this.project.close();
+  }
+}
+
+/** Each on a server of its own, with an empty database. */
+function inTrial(size, work) {
+  const trial = new Trial(size);
+  return cleaningUp(
+    () => trial.start().then(() => work(trial)),
+    () => trial.close(),
+  );
+}
+
+console.log(`Simulated hosts, ${PARALLEL} at a time in each wave, on ${hardware()}`);
+const rows = [];
+for (const size of sizesOf(options.hosts)) {
+  const row = await inTrial(size, async (trial) => {
+    const timing = await trial.runWaves();
+    console.error(JSON.stringify(timing));
+    const figures = { ...timing, ...(await trial.readBack()), ...(await trial.readHistories()) };
+    const memory = {
+      workerPeakMB: round(peakMB(trial.worker.pid), 0),
+      serverPeakMB: round(peakMB(trial.project.serverPid), 0),
+    };
+    return { machines: trial.machines, ...figures, ...memory };
+  });
+  console.log(`Two waves of ${size} hosts:`, row);
+  rows.push(row);
+}
+for (const size of sizesOf(options.waiting))
+  console.log(`A waiting wave of ${size} hosts:`, await inTrial(size, (trial) => trial.wait()));
+const missed = Object.keys(MOST).filter((key) => rows.some((row) => row[key] > MOST[key]));
+if (rows.some((row) => row.msPerHost > MOST_GROWTH * rows[0].msPerHost)) missed.push('the growth of msPerHost');
+for (const what of missed) console.log(`MISSED: ${what}`);
+process.exitCode = missed.length > 0 ? 1 : 0;
