@@ -1,0 +1,44 @@
+// P6: one deploy at a time, none of a version that is live, and a record of every request's source and outcome.
+import { isDeepStrictEqual } from 'node:util';
+import type { Evidence } from '../evidence.js';
+import { clock, eventsOn } from './witness.js';
+
+function* target(evidence: Evidence) {
+  let [live, running] = ['v0', 0];
+  for (const { what, subject, at } of eventsOn(evidence, 'site', ['deploying', 'deployed'])) {
+    if (what === 'deployed') {
+      [live, running] = [subject!, running - 1];
+      continue;
+    }
+    if (running++ > 0) yield `${subject} began at ${clock(at)}, during another deploy`;
+    if (subject === live) yield `${subject} was deployed at ${clock(at)}, while it was live`;
+  }
+}
+
+function* records(evidence: Evidence) {
+  const { history, answers } = evidence.deploys;
+  for (const { source, version, whenBusy } of evidence.scenario.deploys) {
+    if (evidence.stalled.some(({ id }) => id === source)) continue;
+    const [run, ...more] = history.filter((it) => it.source === source);
+    if (!run || more.length > 0 || run.version !== version || !isDeepStrictEqual(run, answers[source])) {
+      yield `${source} was told ${JSON.stringify(answers[source])}, and the history has ${JSON.stringify([run, ...more])}`;
+      continue;
+    }
+    const [from, to] = [Date.parse(run.requestedAt), Date.parse(run.finishedAt)];
+    const during = eventsOn(evidence, 'site', ['deployed'], from, to).map(({ subject }) => subject);
+    const before = eventsOn(evidence, 'site', ['deployed'], 0, from).at(-1)?.subject;
+    const truths: Record<string, boolean> = {
+      deployed: during.includes(version),
+      'already-deployed': [before, ...during].includes(version),
+      busy: whenBusy === 'exit' && history.some((it) => it !== run && Date.parse(it.finishedAt) >= from),
+    };
+    if (!truths[run.outcome]) yield `${source} ended as ${run.outcome}, which the target's log does not bear out`;
+  }
+  const told = history.filter(({ outcome }) => outcome === 'deployed').length;
+  const seen = eventsOn(evidence, 'site', ['deploying']).length;
+  if (told !== seen) yield `the target saw ${seen} deploys, and the history has ${told}`;
+}
+
+export function* deploys(evidence: Evidence) {
+  for (const check of [target, records]) yield* check(evidence);
+}

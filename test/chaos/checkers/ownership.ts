@@ -1,0 +1,49 @@
+// P2: a host and patch have one owner at a time. A dead owner's claim expires; a live owner's does not.
+import type { ClaimEvidence, Evidence } from '../evidence.js';
+import { machineOf } from '../scenario.js';
+import { clock, pairsOf } from './witness.js';
+
+/** Journals count in whole seconds. */
+const SECOND_MS = 1000;
+
+const label = ({ wave, host, patch }: ClaimEvidence) => `the claim of ${wave} on ${host} ${patch}`;
+/** A host that was down at plan time is claimed under the patch's name alone. */
+const covers = (claimed: string, key: string) => claimed === key || claimed === key.split(/[=@]/)[0];
+
+function* oneAtATime({ claims }: Evidence) {
+  for (const [a, b] of pairsOf(claims)) {
+    const same = a.installation === b.installation && machineOf(a.host) === machineOf(b.host) && a.patch === b.patch;
+    if (same && b.from < (a.to ?? Infinity)) yield `${label(b)} began while ${label(a)} was open`;
+  }
+}
+
+function* onlyOwnersAct({ hosts, claims }: Evidence) {
+  for (const { event, at, chain, host, patch, wave } of hosts.flatMap(({ journal }) => journal)) {
+    if (event === 'reboot') continue;
+    const time = Date.parse(at);
+    const held = claims.filter((it) => it.chain === chain && it.host === host && covers(it.patch, patch));
+    if (!held.some(({ from, to = Infinity }) => from < time + SECOND_MS && time <= to))
+      yield `${host} has an ${event} entry of ${wave} for ${patch} at ${at}, when that wave held no claim`;
+  }
+}
+
+function* fairEnds({ claims, waves }: Evidence) {
+  for (const claim of claims) {
+    const owner = waves.find(({ chain }) => chain === claim.chain)!;
+    const taker = waves.find(({ chain }) => claim.closing?.kind === 'taken' && chain === claim.closing.chain);
+    if (claim.to === undefined && ['COMPLETED', 'FAILED'].includes(owner.status)) yield `${label(claim)} outlives it`;
+    if (claim.closing?.kind === 'settled' && claim.closing.by.chain !== claim.chain)
+      yield `${label(claim)} was settled by ${claim.closing.by.wave}`;
+    if (!taker) continue;
+    const expiry = (owner.closedAt ?? Infinity) + parseInt(owner.input.lease) * 1000;
+    const entitled = claim.closing.steal.why.startsWith('lease')
+      ? claim.to! >= expiry && taker.input.onExpired !== 'leave'
+      : taker.input.onClaimed === 'take-over' || taker.startedAt <= owner.startedAt;
+    if (!entitled)
+      yield `${label(claim)} was taken by ${taker.input.name} at ${clock(claim.to!)} without right (${claim.closing.steal.why})`;
+  }
+}
+
+export function* ownership(evidence: Evidence) {
+  for (const check of [oneAtATime, onlyOwnersAct, fairEnds]) yield* check(evidence);
+}

@@ -1,0 +1,140 @@
+// Gathers what the checkers read. Only the waves' reports and the deploy history go through the product's own code.
+import type { Client } from '@temporalio/client';
+import { defaultPayloadConverter } from '@temporalio/common';
+import { deployHistory } from '../../src/client/deploys.js';
+import { Waves } from '../../src/client/waves.js';
+import type { DeployRun } from '../../src/model/deploy.js';
+import type { WaveReport } from '../../src/model/report.js';
+import { until } from '../support/project.js';
+import { clientOf, type Injected } from './play.js';
+import type { Scenario, Wave } from './scenario.js';
+import type { Settling } from './settle.js';
+import type { Event, Stage } from './stage.js';
+
+export interface HostEvidence {
+  machine: string;
+  /** Lab packages at their new version, and command patches. */
+  has: string[];
+  /** Packages that dpkg set up again after it had recorded them as installed. */
+  setUpTwice: string[];
+  unfinished: boolean;
+  journal: any[];
+}
+
+export interface WaveEvidence extends Wave {
+  status: string;
+  chain: string;
+  startedAt: number;
+  closedAt?: number;
+  report?: WaveReport;
+  /** Why there is no report. */
+  error?: string;
+  /** Its plan was frozen. */
+  planned: boolean;
+}
+
+export interface ClaimEvidence {
+  installation: string;
+  host: string;
+  patch: string;
+  wave: string;
+  chain: string;
+  from: number;
+  to?: number;
+  closing?: any;
+}
+
+export interface Evidence extends Settling {
+  scenario: Scenario;
+  injected: Injected[];
+  events: Event[];
+  hosts: HostEvidence[];
+  waves: WaveEvidence[];
+  claims: ClaimEvidence[];
+  /** The service's history, and what each request's own workflow was told. */
+  deploys: { history: DeployRun[]; answers: Record<string, DeployRun | undefined> };
+}
+
+const READ_HOST = [
+  `dpkg-query -W -f '\${Package} \${Version} \${db:Status-Status}\n' 'lab-*' | sed -n 's/ 1.1 installed$//p'; ls /opt`,
+  'grep " lab-.* 1.1" /var/log/dpkg.log',
+  'cat /var/lib/wavelock/unfinished',
+  'cat /var/lib/wavelock/journal; true',
+].join('; echo ===; ');
+
+async function readHost({ fleet }: Stage, machine: string): Promise<HostEvidence> {
+  const text = await until(() => fleet.ssh(machine, READ_HOST).catch(() => ''));
+  const [has, dpkg, mark, journal] = text.split('===\n').map((part) => part.split('\n').filter(Boolean));
+  const setUpTwice = dpkg.flatMap((line, index) => {
+    const name = / configure (\S+):/.exec(line)?.[1];
+    return name && dpkg.slice(0, index).some((it) => it.includes(`status installed ${name}:all 1.1`)) ? [name] : [];
+  });
+  return { machine, has, setUpTwice, unfinished: mark.length > 0, journal: journal.map((line) => JSON.parse(line)) };
+}
+
+async function readWave(stage: Stage, wave: Wave): Promise<WaveEvidence> {
+  const client = clientOf(stage, wave);
+  const { status, startTime, closeTime, raw, memo } = await client.workflow
+    .getHandle(`wave/${wave.input.name}`)
+    .describe();
+  const told = await new Waves(client, 'wavelock').report(wave.input.name).then(
+    (report) => ({ report }),
+    (error) => ({ error: String(error) }),
+  );
+  const times = { startedAt: startTime.getTime(), closedAt: closeTime?.getTime() };
+  const chain = raw.workflowExecutionInfo!.firstRunId!;
+  return { ...wave, status: status.name, chain, planned: memo?.chain !== undefined, ...times, ...told };
+}
+
+export const decode = (payloads: any): any =>
+  payloads?.payloads?.map((it: any) => defaultPayloadConverter.fromPayload(it))[0];
+export const timeOf = ({ eventTime }: any): number =>
+  Number(eventTime.seconds) * 1000 + Math.floor(eventTime.nanos / 1e6);
+
+/** The server's list lags, so it is read once it shows a workflow that was started after all the others. */
+export async function listRuns(client: Client) {
+  const workflowId = `marker-${Date.now()}`;
+  await client.workflow.start('marker', { workflowId, taskQueue: 'nobody' });
+  await until(async () => (await client.workflow.count(`WorkflowId = '${workflowId}'`)).count);
+  const runs = [];
+  for await (const run of client.workflow.list()) runs.push(run);
+  return runs;
+}
+
+async function readClaims(client: Client): Promise<ClaimEvidence[]> {
+  const claims = (await listRuns(client)).filter(({ type }) => type === 'claim');
+  const read = claims.map(async ({ workflowId, runId }) => {
+    const events = (await client.workflow.getHandle(workflowId, runId).fetchHistory()).events!;
+    const { host, patch, holder } = decode(events[0].workflowExecutionStartedEventAttributes!.input);
+    const end = events.find((it) => it.workflowExecutionTerminatedEventAttributes);
+    const closed = end && { to: timeOf(end), closing: decode(end.workflowExecutionTerminatedEventAttributes!.details) };
+    const installation = client.options.namespace;
+    return { installation, host, patch, wave: holder.wave, chain: holder.chain, from: timeOf(events[0]), ...closed };
+  });
+  return (await Promise.all(read)).sort((a, b) => a.from - b.from);
+}
+
+async function readDeploys({ clients, scenario }: Stage): Promise<Evidence['deploys']> {
+  const answers: Evidence['deploys']['answers'] = {};
+  for (const { source } of scenario.deploys) {
+    const last = (await clients.default.workflow.getHandle(source).fetchHistory()).events!.at(-1)!;
+    const failure = last.workflowExecutionFailedEventAttributes?.failure?.applicationFailureInfo;
+    answers[source] = decode(last.workflowExecutionCompletedEventAttributes?.result ?? failure?.details);
+  }
+  return { history: (await deployHistory(clients.default, 'site')).runs, answers };
+}
+
+export async function gather(stage: Stage, injected: Injected[], settling: Settling): Promise<Evidence> {
+  const { scenario, clients } = stage;
+  const installations = scenario.waves.some(({ second }) => second) ? Object.values(clients) : [clients.default];
+  return {
+    scenario,
+    injected,
+    ...settling,
+    waves: await Promise.all(scenario.waves.map((wave) => readWave(stage, wave))),
+    claims: (await Promise.all(installations.map(readClaims))).flat(),
+    deploys: await readDeploys(stage),
+    hosts: await Promise.all(scenario.machines.map((machine) => readHost(stage, machine))),
+    events: stage.events(),
+  };
+}

@@ -1,0 +1,89 @@
+// npm run chaos [-- --seed N | --seeds A..B | --mutants] [--lanes N]
+import { randomInt } from 'node:crypto';
+import { parseArgs } from 'node:util';
+import pLimit from 'p-limit';
+import type { Evidence } from './evidence.js';
+import { DRILLS, hunt, type Mutant, MUTANTS } from './mutants.js';
+import { Product } from './product.js';
+import { FAULTS, type Scenario, scenarioOf } from './scenario.js';
+import { trial } from './trial.js';
+
+const USAGE = 'Usage: npm run chaos [-- --seed N | --seeds A..B | --mutants] [--lanes N]';
+const MAX_SEEDS = 100_000;
+
+function parse(args: string[]) {
+  const text = { type: 'string' } as const;
+  const options = { seed: text, seeds: text, lanes: text, mutants: { type: 'boolean' } } as const;
+  const { seed, seeds, mutants, lanes = '4' } = parseArgs({ args, options }).values;
+  if ([seed, seeds, mutants].filter((it) => it !== undefined).length > 1) throw new Error('Give only one of them.');
+  const [, first, last = first] = /^(\d{1,9})(?:\.\.(\d{1,9}))?$/.exec(seed ?? seeds ?? `${randomInt(1e6)}`) ?? [];
+  const length = Number(last) - Number(first) + 1;
+  if (!(length >= 1 && length <= MAX_SEEDS)) throw new Error(`Give from 1 to ${MAX_SEEDS} seeds, as whole numbers.`);
+  if (!/^[1-9]\d?$/.test(lanes)) throw new Error('--lanes takes a number from 1 to 99.');
+  return { seeds: Array.from({ length }, (_, index) => Number(first) + index), mutants, lanes: Number(lanes) };
+}
+
+function summarise(all: Evidence[]) {
+  const count = (what: string) => all.flatMap(({ events }) => events).filter((it) => it.what === what).length;
+  const waves = all.flatMap((it) => it.waves);
+  const requests = all.flatMap(({ scenario }) => scenario.deploys).length;
+  const steals = all.flatMap(({ claims }) => claims).filter(({ closing }) => closing?.kind === 'taken').length;
+  console.log(
+    `\n${waves.length} waves, ${count('start')} installs, ${count('reboot')} reboots, ${steals} claims taken`,
+  );
+  console.log(`${requests} deploy requests, ${count('deploying')} deploys`);
+  for (const kind of FAULTS) {
+    const injected = all.flatMap((it) => it.injected).filter((it) => it.kind === kind);
+    console.log(`${kind}: ${injected.length}`);
+  }
+  console.log(`second-installation: ${waves.filter(({ second }) => second).length}`);
+}
+
+/** Gives the exit code. */
+export async function main(args: string[]) {
+  let options;
+  try {
+    options = parse(args);
+  } catch (error) {
+    console.error(`${(error as Error).message}\n${USAGE}`);
+    return 2;
+  }
+  const product = new Product();
+  const gathered: Evidence[] = [];
+
+  async function expectClean(scenario: Scenario) {
+    const began = Date.now();
+    const { evidence, violations, kept } = await trial(scenario, product);
+    gathered.push(evidence);
+    const faults = evidence.injected.map(({ kind }) => kind).join(', ') || 'no faults';
+    const seconds = Math.round((Date.now() - began) / 1000);
+    console.log(`${scenario.name}: ${kept ? `VIOLATED, see ${kept}` : 'ok'} (${seconds} s; ${faults})`);
+    for (const violation of violations) console.log(`  ${violation}`);
+    return violations.length === 0;
+  }
+
+  async function expectCaught(mutant: Mutant) {
+    const [first] = await hunt(mutant);
+    console.log(`${mutant.name}: ${first ? `caught by ${first}` : `MISSED, expected ${mutant.caught}`}`);
+    return first !== undefined;
+  }
+
+  const { seeds, mutants, lanes } = options;
+  const scenarios: Scenario[] = mutants ? Object.values(DRILLS) : seeds.map(scenarioOf);
+  const jobs = [
+    ...scenarios.map((scenario) => ({ name: scenario.name, run: () => expectClean(scenario) })),
+    ...(mutants ? MUTANTS : []).map((mutant) => ({ name: mutant.name, run: () => expectCaught(mutant) })),
+  ];
+  if (!mutants) console.log(seeds.length === 1 ? `Seed ${seeds[0]}` : `Seeds ${seeds[0]} to ${seeds.at(-1)}`);
+
+  // Hosts and servers outlive this process, so a signal lets the runs under way take theirs down.
+  let stopping = false;
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => (stopping = true));
+  const passed = await pLimit(lanes).map(jobs, async ({ name, run }) => {
+    return !stopping && run().catch((error) => void console.log(`${name}: NOT JUDGED. ${error.stack}`));
+  });
+  product.remove();
+  if (!mutants) summarise(gathered);
+  console.log(`\n${passed.filter(Boolean).length} of ${jobs.length} passed.`);
+  return passed.every(Boolean) ? 0 : 1;
+}

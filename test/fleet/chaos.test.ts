@@ -1,0 +1,28 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { hunt, MUTANTS } from '../chaos/mutants.js';
+import { Product } from '../chaos/product.js';
+import { scenarioOf } from '../chaos/scenario.js';
+import { trial } from '../chaos/trial.js';
+
+const SEEDS = [1, 2, 3];
+
+let product: Product;
+beforeAll(() => void (product = new Product()));
+afterAll(() => product.remove());
+
+describe.concurrent('under faults', () => {
+  test.for(SEEDS)('seed %i keeps every promise', async (seed) => {
+    const { evidence, violations, kept } = await trial(scenarioOf(seed), product);
+    expect(violations, `The evidence is in ${kept}`).toEqual([]);
+    expect(evidence.injected).not.toEqual([]);
+    expect(evidence.events.map(({ what }) => what)).toContain('end');
+  });
+
+  test.for(MUTANTS)('a checker notices: $name', async (mutant) => {
+    expect(await hunt(mutant)).not.toEqual([]);
+  });
+});
+
+test('a mutant whose text is not in the build is an error', () => {
+  expect(() => new Product({ file: 'worker.js', from: 'no such text', to: '' })).toThrow('0 times');
+});
