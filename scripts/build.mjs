@@ -15,6 +15,7 @@ try {
 }
 cpSync(path('src'), path('dist'), { recursive: true, filter: (file) => !file.endsWith('.ts') });
 chmodSync(path('dist/cli/main.js'), 0o755);
+await import('./vendor.mjs');
 await import('./schemas.mjs');
 
 const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
