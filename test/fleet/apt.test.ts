@@ -219,6 +219,8 @@ describe.concurrent('apt', () => {
         { outcome: 'failed', attempted: true, detail: expect.stringMatching(/interrupted.*dpkg --configure -a/) },
       ],
     });
+    await reboot(host.open(), (await done).facts.bootId);
+    expect(outcomes(await install(host, 'lab-quick=1.1'))).toEqual(['failed']);
     expect((await host.seen()).installs).toEqual({ 'lab-slow': 1 });
   });
 

@@ -7,12 +7,17 @@ import { agentOptions, machine } from './agents.js';
 import { driverContract } from './contract.js';
 import { Fleet } from './fleet.js';
 
+const hostName = (number: number) => `srv${String(number).padStart(3, '0')}`;
+
 export function labHosts(count: number, manager: 'apt' | 'dnf' | 'zypper') {
   const pool = createAgentPool();
   let fleet: Fleet;
   let taken = 0;
   beforeAll(async () => {
     fleet = await Fleet.up(count, manager);
+    // As on the real systems that have these managers.
+    const names = Array.from({ length: manager === 'apt' ? 0 : count }, (_, index) => hostName(index + 1));
+    await Promise.all(names.map((name) => fleet.ssh(name, 'ln -sf bash /usr/bin/sh')));
   });
   afterAll(async () => {
     await pool.close();
@@ -20,7 +25,7 @@ export function labHosts(count: number, manager: 'apt' | 'dnf' | 'zypper') {
   });
 
   function take() {
-    const name = `srv${String(++taken).padStart(3, '0')}`;
+    const name = hostName(++taken);
     const host = {
       name,
       fleet: () => fleet,

@@ -33,6 +33,7 @@ EOF
 
 read_database() {
   [ "$driver" != none ] || return 0
+  [ "$driver" = apt ] || pause_for_reboot
   database=$("${driver}_database" 2>&1) || die "the package database cannot be read: ${database##*"$NL"}"
 }
 

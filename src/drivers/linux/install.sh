@@ -196,6 +196,8 @@ EOF
     say end
   } >"$dir/result"
   : >"$state/commands"
+  # What was reported as needing a person is not repaired unasked after the next boot.
+  [ -z "$spent" ] || : >"$state/transaction"
   [ -z "$all" ] || persist "$dir/result" "$dir" "$state/journal" ${owed:+"$state/owed"}
 }
 

@@ -51,7 +51,14 @@ choose_driver() {
 }
 
 facts() {
-  survey
+  # This is polled while the host goes down, when not even rpm should be running.
+  if rebooting; then
+    busy=
+    read_causes
+    judge
+  else
+    survey
+  fi
   say_facts
 }
 
