@@ -1,19 +1,11 @@
 // The apt driver on real hosts, judged by the witness.
 import { describe, expect, test } from 'vitest';
 import { AUTHOR, item, newJob, outcomes, reboot, request, retrying } from '../support/agents.js';
-import { labHosts } from '../support/lab-hosts.js';
+import { has, install, labHosts, probe } from '../support/lab-hosts.js';
 import { until } from '../support/project.js';
 import { ourOrder, versionPairs } from '../support/versions.js';
 
 const lab = labHosts(14, 'apt');
-const has = (text: string) => expect.stringContaining(text);
-const probe = async (host: any, ...patches: string[]) =>
-  (await host.open().probe(patches.map((patch) => request(patch)))).findings;
-const install = (host: any, ...patches: string[]) =>
-  host.open().install(
-    newJob(),
-    patches.map((patch) => item(patch)),
-  );
 
 /** Adds a package to a repository of the host's own, without refreshing its index. */
 const publish = (host: any, name: string, version: string, fields = '') =>

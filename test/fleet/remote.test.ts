@@ -3,11 +3,10 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { AUTHOR, commandPatch, item, newJob, outcomes, reboot, retrying } from '../support/agents.js';
-import { labHosts } from '../support/lab-hosts.js';
+import { has, labHosts } from '../support/lab-hosts.js';
 import { until } from '../support/project.js';
 
 const lab = labHosts(11, 'apt');
-const has = (text: string) => expect.stringContaining(text);
 const unreachable = (text: string, lasting: boolean) => ({
   name: 'HostUnreachable',
   message: has(text),

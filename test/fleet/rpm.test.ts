@@ -1,17 +1,8 @@
 // The dnf and zypper drivers on real hosts, judged by the witness.
 import { describe, expect, test } from 'vitest';
 import { item, newJob, outcomes, reboot, request, retrying } from '../support/agents.js';
-import { labHosts } from '../support/lab-hosts.js';
+import { has, install, labHosts, probe } from '../support/lab-hosts.js';
 import { ourOrder, versionPairs } from '../support/versions.js';
-
-const has = (text: string) => expect.stringContaining(text);
-const probe = async (host: any, ...patches: string[]) =>
-  (await host.open().probe(patches.map((patch) => request(patch)))).findings;
-const install = (host: any, ...patches: string[]) =>
-  host.open().install(
-    newJob(),
-    patches.map((patch) => item(patch)),
-  );
 
 /** Adds packages, each a name, a version and more of its spec, to a repository of the host's own. */
 const publish = (host: any, ...packages: string[][]) =>

@@ -1,13 +1,22 @@
 // One fleet for a test file, of which each test takes a host for itself.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll } from 'vitest';
+import { afterAll, beforeAll, expect } from 'vitest';
 import { createAgentPool } from '../../src/drivers/index.js';
-import { agentOptions, machine } from './agents.js';
+import { agentOptions, item, machine, newJob, request } from './agents.js';
 import { driverContract } from './contract.js';
 import { Fleet } from './fleet.js';
 
 const hostName = (number: number) => `srv${String(number).padStart(3, '0')}`;
+
+export const has = (text: string) => expect.stringContaining(text);
+export const probe = async (host: any, ...patches: string[]) =>
+  (await host.open().probe(patches.map((patch) => request(patch)))).findings;
+export const install = (host: any, ...patches: string[]) =>
+  host.open().install(
+    newJob(),
+    patches.map((patch) => item(patch)),
+  );
 
 export function labHosts(count: number, manager: 'apt' | 'dnf' | 'zypper') {
   const pool = createAgentPool();
