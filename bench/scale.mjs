@@ -14,7 +14,7 @@ import { openClient } from '../dist/client/connection.js';
 import { cpuSeconds, median, peakMB, round, sum } from './support/processes.mjs';
 import { cleaningUp, hardware, inRepo, Project } from './support/project.mjs';
 
-const PARALLEL = 100;
+const PARALLEL = 20;
 const STATUS_EVERY_MS = 10_000;
 const WAITING_MS = 60_000;
 const MOST = { longestHistory: 10_000, largestPayloadKB: 500, workerPeakMB: 1024, statusSlowestSeconds: 2 };

@@ -67,6 +67,9 @@ export async function startWorker(
     // A host's workflow task may ask its wave a question, and the answer needs a slot of its own.
     maxConcurrentWorkflowTaskExecutions: 2 * LIMITS.parallel,
     maxConcurrentLocalActivityExecutions: 2 * LIMITS.parallel,
+    // A task that finds no poller waiting is written to the database and read back.
+    maxConcurrentWorkflowTaskPolls: 32,
+    nonStickyToStickyPollRatio: 0.5,
     maxCachedWorkflows: 4 * LIMITS.parallel,
     maxHeartbeatThrottleInterval: '4s',
     // A dead worker's workflows wait this long before another worker gets them.

@@ -1,6 +1,6 @@
 // The two ends of a visit: who may take part, and telling them how it went.
 import { type ClaimRun, closeClaim } from '../client/claims.js';
-import { describeRun, chainOf, isRunning, unlessGone } from '../client/runs.js';
+import { unlessGone } from '../client/runs.js';
 import { isGrpcDeadlineError, WorkflowUpdateFailedError } from '@temporalio/client';
 import type { Closing } from '../model/claim.js';
 import { isoTime } from '../model/duration.js';
@@ -10,6 +10,7 @@ import { emptyNews, type News, type SlotRequest, type Visited, type VisitRequest
 import type { Terms } from '../model/wave.js';
 import { Claimer } from './claiming.js';
 import { type Fleet, plannedFor } from './fleet.js';
+import { wantedChecker } from './wanted.js';
 
 /** A request older than this has waited somewhere, and its wave may have changed its mind meanwhile. */
 const FRESH_MS = 5000;
@@ -57,17 +58,13 @@ export function isOpenFor(fleet: Fleet, host: string, terms: Terms): boolean {
   return Date.now() < (terms.notAfter ?? Infinity) && fleet.site().calendar(terms, Date.now())(host).open;
 }
 
-async function stillWanted({ client }: Fleet, { id, host, terms }: VisitRequest): Promise<boolean> {
-  const run = await describeRun(client, waveId(terms.wave));
-  if (!run || !isRunning(run) || chainOf(run) !== terms.chain) return false;
-  const asking = (): Promise<boolean> => client.workflow.getHandle(run.workflowId).query('wants', host, id);
-  return client.withDeadline(Date.now() + ANSWER_TIMEOUT_MS, asking);
+function refusal(host: string): Admission {
+  return { admitted: false, news: emptyNews(host, isoTime(Date.now())), claims: {}, unresolved: false };
 }
 
-async function admitOne(fleet: Fleet, request: VisitRequest, waited: boolean): Promise<Admission> {
+async function admitOne(fleet: Fleet, request: VisitRequest): Promise<Admission> {
   const { host, terms, take } = request;
-  const refused = { admitted: false, news: emptyNews(host, isoTime(Date.now())), claims: {}, unresolved: false };
-  if ((waited || Date.now() - request.sentAt > FRESH_MS) && !(await stillWanted(fleet, request))) return refused;
+  const refused = refusal(host);
   // Looking at a host's health changes nothing, so it needs no window.
   if (request.kind === 'check') return { ...refused, admitted: true };
   if (!isOpenFor(fleet, host, terms)) return { ...refused, news: { ...refused.news, held: true } };
@@ -86,6 +83,7 @@ function closingFor({ news: { record }, terms: { wave, chain }, bootId }: Farewe
 
 export function admissionActivities(fleet: Fleet): AdmissionActivities {
   const { client, taskQueue } = fleet;
+  const stillWanted = wantedChecker(client);
   let running: { at: number; ids: Promise<string[]> } | undefined;
 
   async function listRunningWaves(): Promise<string[]> {
@@ -113,7 +111,10 @@ export function admissionActivities(fleet: Fleet): AdmissionActivities {
     async admit(host, requests, waited) {
       const admissions: Admission[] = [];
       // In turn, since one may take a claim from another.
-      for (const request of requests) admissions.push(await admitOne(fleet, request, waited));
+      for (const request of requests) {
+        const stale = waited || Date.now() - request.sentAt > FRESH_MS;
+        admissions.push(stale && !(await stillWanted(request)) ? refusal(host) : await admitOne(fleet, request));
+      }
       const site = fleet.site();
       const hooks = (['before', 'health', 'after'] as const).filter((kind) =>
         site.hooksOf(host).some((it) => it[kind]),

@@ -27,7 +27,7 @@ async function readFiles(file: string, planFile?: string): Promise<[WaveInput, S
 }
 
 async function summary(waves: Waves, name: string, judged: boolean): Promise<Result> {
-  const json = await waves.report(name);
+  const json = await waves.status(name);
   const bad = json.status === 'failed' || json.status === 'aborted';
   return { json, text: summaryText(json), exitCode: judged && bad ? 1 : 0 };
 }

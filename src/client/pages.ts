@@ -2,6 +2,7 @@
 // workflow that sleeps on the server, and is read from that workflow's first event.
 import { createHash } from 'node:crypto';
 import { type Client, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import pLimit from 'p-limit';
 import { WavelockError } from '../model/errors.js';
 import type { Author } from '../model/host.js';
 import { makeId } from '../model/ids.js';
@@ -9,6 +10,7 @@ import { type HostRecord, type LedgerPage, packPages, unpackPage } from '../mode
 import { decodeFirst, eventOf, unlessGone } from './runs.js';
 
 const CACHED_PAGES = 128;
+const READS_AT_ONCE = 4;
 
 export class Pages {
   /** Pages never change. The order of the map is that of last use. */
@@ -55,9 +57,8 @@ export class Pages {
   }
 
   async records(ids: readonly string[]): Promise<HostRecord[]> {
-    const records: HostRecord[][] = [];
-    for (const id of ids) records.push(unpackPage(await this.read<LedgerPage>(id)));
-    return records.flat();
+    const pages = await pLimit(READS_AT_ONCE).map(ids, (id) => this.read<LedgerPage>(id));
+    return pages.flatMap(unpackPage);
   }
 
   async recordOf(id: string, host: string): Promise<HostRecord | undefined> {

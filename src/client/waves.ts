@@ -9,6 +9,7 @@ import type { WaveInput } from '../config/wave-schema.js';
 import { WavelockError } from '../model/errors.js';
 import { makeId, waveId } from '../model/ids.js';
 import type { HostRecord, TargetRecord } from '../model/ledger.js';
+import { type Outline, reportOfOutline } from '../model/outline.js';
 import { joinReport, type ReconcilePart, type ReconcileResult } from '../model/reconcile/result.js';
 import type { PlanReport, PlanTarget, ReconcileReport, WaveHeadline, WaveReport } from '../model/report.js';
 import type { Progress, Snapshot } from '../model/snapshot.js';
@@ -81,6 +82,15 @@ export class Waves {
 
   async report(name: string | Snapshot): Promise<WaveReport> {
     return reportOf(await foldLedger(this.pages, typeof name === 'string' ? await this.snapshot(name) : name));
+  }
+
+  /** The report, or for a large running wave its outline. */
+  async status(name: string): Promise<WaveReport> {
+    const run = await latestRun(this.client, name);
+    if (!isRunning(run)) return this.report(await readSnapshot(this.client, run));
+    const answer = await ask<Outline | Snapshot>(this.client, { workflowId: run.workflowId }, 'outline');
+    const report = 'ledger' in answer ? await this.report(answer) : reportOfOutline(answer);
+    return { ...report, waiting: await withCurrentHolders(this.client, report.waiting) };
   }
 
   /** The latest run of each wave that was running at some time since then, newest first. */

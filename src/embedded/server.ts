@@ -19,9 +19,21 @@ const START_TIMEOUT_MS = 90_000;
 const STOP_GRACE_MS = 10_000;
 const WATCH_EVERY_MS = 1000;
 
+const DYNAMIC_CONFIG = {
+  // The default of 1 turns away a second query to a busy wave, and its client then backs off for seconds.
+  'history.MaxBufferedQueryCount': 100,
+  // The rest save the server work for each host: activities go straight to the worker, one server needs no partitions,
+  // and our search attributes exist before it starts.
+  'system.enableActivityEagerExecution': true,
+  'matching.numTaskqueueReadPartitions': 1,
+  'matching.numTaskqueueWritePartitions': 1,
+  'system.forceSearchAttributesCacheRefreshOnRead': false,
+};
+
 /** WAL halves the time of a wave; FULL keeps every acknowledged write through a power loss. */
 export const SERVER_SETTINGS = [
   ...['journal_mode=WAL', 'synchronous=FULL'].flatMap((pragma) => ['--sqlite-pragma', pragma]),
+  ...Object.entries(DYNAMIC_CONFIG).flatMap(([key, value]) => ['--dynamic-config-value', `${key}=${value}`]),
   ...Object.values(SEARCH_ATTRIBUTES).flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
 ];
 
@@ -78,8 +90,10 @@ async function startServer(config: Config, program: string, say: (line: string) 
   const args = ['server', 'start-dev', '--ip', '127.0.0.1', '--port', `${port}`, '--ui-port', `${uiPort}`];
   args.push('--db-filename', database, '--log-level', 'error', ...SERVER_SETTINGS);
   const output = openLog(log);
+  // Collecting garbage less often trades memory for CPU time.
+  const env = { GOGC: '300', ...process.env };
   // In a group of its own, so that Ctrl-C stops the worker first.
-  const child = spawn(program, args, { detached: true, stdio: ['ignore', output, output] });
+  const child = spawn(program, args, { env, detached: true, stdio: ['ignore', output, output] });
   child.unref();
   closeSync(output);
   const server = refOf(child.pid ?? 0);

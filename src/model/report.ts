@@ -120,6 +120,8 @@ export interface WaveReport extends WaveHeadline {
   targets: TargetReport[];
   hosts: HostReport[];
   steals: Steal[];
+  /** The status of a large running wave. It has every target and host, without details, packages and steals. */
+  outline?: true;
 }
 
 export interface PlanTarget {

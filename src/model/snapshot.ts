@@ -141,25 +141,32 @@ export function progressOf(state: Rollout, calendar: readonly Wait[]): Progress 
   };
 }
 
-export function snapshotOf(state: Rollout, calendar: readonly Wait[]): Snapshot {
-  const { chain, inputPage, approved, passed, recent, rules } = state;
-  const hosts = state.hosts.slice(0, FIRST_PAGE);
-  const targets = hosts.flatMap(({ key: host, marks }) =>
-    rules.patches
+export function targetsOf(state: Rollout, hosts: readonly HostState[]): TargetReport[] {
+  return hosts.flatMap(({ key: host, marks }) =>
+    state.rules.patches
       .map((patch, index) => ({ host, patch, outcome: outcomeOf(marks.charAt(index), state) }))
       .filter((_, index) => marks[index] !== OUT_OF_SCOPE),
   );
+}
+
+export function hostsOf(hosts: readonly HostState[]): HostReport[] {
+  return hosts.map(({ key, reboot, healthy, drained, ring }) => ({
+    host: key,
+    reboot,
+    healthy,
+    drained,
+    ring: ring + 1,
+  }));
+}
+
+export function snapshotOf(state: Rollout, calendar: readonly Wait[]): Snapshot {
+  const { chain, inputPage, approved, passed, recent, rules } = state;
+  const hosts = state.hosts.slice(0, FIRST_PAGE);
   const mayReboot = rules.rings.map((_, ring) => paceOf(rules, ring).reboot !== 'never');
   return {
     ...progressOf(state, calendar),
-    targets: targets.slice(0, FIRST_PAGE),
-    hosts: hosts.map(({ key, reboot, healthy, drained, ring }) => ({
-      host: key,
-      reboot,
-      healthy,
-      drained,
-      ring: ring + 1,
-    })),
+    targets: targetsOf(state, hosts).slice(0, FIRST_PAGE),
+    hosts: hostsOf(hosts),
     ledger: { chain, inputPage, approved, passed, pages: [...state.planPages, ...state.pages], recent, mayReboot },
   };
 }

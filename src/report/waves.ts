@@ -83,7 +83,7 @@ export function summaryText(report: WaveReport): string {
         text: `${patch} ${outcome}${by ? ` (wave ${by})` : ''}. ${detail ?? ''}`.trim(),
       }));
   const ailing = hosts.flatMap(({ host, detail, drained }) => {
-    const told = targets.some((it) => it.host === host && it.detail === detail);
+    const told = detail !== undefined && targets.some((it) => it.host === host && it.detail === detail);
     return detail && !told ? [{ host, text: `${drained ? 'Still drained. ' : ''}${detail}` }] : [];
   });
   const again = status === 'failed' || status === 'aborted';
@@ -104,6 +104,7 @@ export function summaryText(report: WaveReport): string {
       'Taken from other waves',
       grouped(report.steals.map((it) => ({ host: it.host, text: `${it.patch} from ${it.from}: ${it.why}` }))),
     ),
+    ...(report.outline ? [`This is an outline of a large wave. "wavelock wave report ${wave}" has the details.`] : []),
     ...section('Decisions', report.decisions.map(decisionText)),
     ...section('Warnings', [
       ...report.warnings.map((warning) => `  ${warning}`),

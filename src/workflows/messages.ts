@@ -1,8 +1,9 @@
 // Signals, queries and updates of waves, hosts and limits. Running workflows and other programs know these names.
 import { defineQuery, defineSignal, defineUpdate, getExternalWorkflowHandle } from '@temporalio/workflow';
 import type { SignalDefinition } from '@temporalio/workflow';
+import type { Outline } from '../model/outline.js';
 import type { Wait } from '../model/report.js';
-import type { Progress } from '../model/snapshot.js';
+import type { Progress, Snapshot } from '../model/snapshot.js';
 import type { Held, SlotAnswer, SlotRequest, Subscription, Visited, VisitRequest } from '../model/visit.js';
 
 export const DECISIONS = ['approve', 'pause', 'resume', 'abort', 'skip'] as const;
@@ -10,7 +11,8 @@ export const DECISIONS = ['approve', 'pause', 'resume', 'abort', 'skip'] as cons
 export const statusQuery = defineQuery<unknown>('status');
 export const progressQuery = defineQuery<Progress>('progress');
 export const whyQuery = defineQuery<Wait[] | null, [host: string]>('why');
-export const wantsQuery = defineQuery<boolean, [host: string, id: string]>('wants');
+export const wantsQuery = defineQuery<boolean[], [visits: { host: string; id: string }[]]>('wants');
+export const outlineQuery = defineQuery<Outline | Snapshot>('outline');
 export const inviteUpdate = defineUpdate<VisitRequest, [host: string]>('invite');
 export const visitedSignal = defineSignal<[Visited]>('visited');
 export const heldSignal = defineSignal<[Held]>('held');

@@ -1,5 +1,6 @@
 // What hosts, other waves and clients say to a wave, and ask of it.
 import { ApplicationFailure, setHandler } from '@temporalio/workflow';
+import { isLarge, outlineOf } from '../../model/outline.js';
 import { book, isRolling, visitOf } from '../../model/pacing.js';
 import { enlist, FOLLOWED, hasWork, type HostState, isOpen, OWN } from '../../model/rollout.js';
 import { hostWaits, progressOf, snapshotOf } from '../../model/snapshot.js';
@@ -38,10 +39,12 @@ function handleHosts(run: Run): void {
     const host = run.host(key);
     return host && visitOf(state, host)?.request.id === id ? host : undefined;
   };
-  setHandler(messages.wantsQuery, (key, id) => {
-    const host = current(key, id);
-    return host !== undefined && mayStart(run, host);
-  });
+  setHandler(messages.wantsQuery, (visits) =>
+    visits.map(({ host: key, id }) => {
+      const host = current(key, id);
+      return host !== undefined && mayStart(run, host);
+    }),
+  );
   setHandler(messages.inviteUpdate, (key) => acceptInvitation(run, key), {
     validator: (key: string) => void checkInvitation(run, key),
   });
@@ -81,6 +84,12 @@ export function handlePeers(run: Run): void {
   const { state } = run;
   setHandler(messages.statusQuery, () => snapshotOf(state, run.calendarWaits()));
   setHandler(messages.progressQuery, () => progressOf(state, run.calendarWaits()));
+  setHandler(messages.outlineQuery, () => {
+    const calendar = run.calendarWaits();
+    return isLarge(state) && state.finishedAt === undefined
+      ? outlineOf(state, progressOf(state, calendar))
+      : snapshotOf(state, calendar);
+  });
   setHandler(messages.whyQuery, (key) => {
     const host = run.host(key);
     return host && hasWork(host) && state.step !== 'done' ? hostWaits(state, host, run.closureOf(host)) : null;
