@@ -14,6 +14,7 @@ export default defineConfig({
         testTimeout: 2 * MINUTE_MS,
       }),
       project('cases', { include: ['test/cases/**/*.test.ts'], testTimeout: MINUTE_MS }),
+      project('record', { include: ['test/stored/record.ts'], testTimeout: 4 * MINUTE_MS }),
       project('fleet', { include: ['test/fleet/**/*.test.ts'], testTimeout: 4 * MINUTE_MS }),
     ],
   },

@@ -1,6 +1,7 @@
 import type { Client } from '@temporalio/client';
 import { counted } from '../report/table.js';
-import { competing, deployOf, listTriggers } from '../triggers/list.js';
+import { deployConfigOf } from '../deploy/request.js';
+import { competing, listTriggers } from '../triggers/list.js';
 import { removeTriggers } from '../triggers/remove.js';
 import { inventoryText } from '../triggers/text.js';
 import type { Cli, Result } from './run.js';
@@ -15,7 +16,7 @@ export async function list(cli: Cli, service: string): Promise<Result> {
   const config = await cli.config();
   const found = await listTriggers(config, service, lazyClient(cli));
   const ids = [...found.triggers, ...found.unknown].map(({ id }) => id);
-  for (const id of Object.keys(deployOf(config, service).ignoreTriggers)) {
+  for (const id of Object.keys(deployConfigOf(config, service).ignoreTriggers)) {
     if (!ids.includes(id)) cli.say(`ignoreTriggers names ${id}, which was not found.`);
   }
   const { triggers, unknown } = competing(found);

@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import type { Client } from '@temporalio/client';
 import type { Config } from '../config/schema.js';
 import { Cloudflare, type CloudflareWorker } from '../deploy/cloudflare.js';
+import { deployConfigOf } from '../deploy/request.js';
 import { cloudflareWorkerOf } from '../deploy/wrangler-file.js';
-import { messageOf, WavelockError } from '../model/errors.js';
+import { messageOf } from '../model/errors.js';
 import { deployId } from '../model/ids.js';
 import { checkoutOf } from './checkout.js';
 import { describe } from './describe.js';
@@ -26,13 +27,6 @@ export interface TriggerList {
 export type Temporal = Client | (() => Promise<Client>);
 
 type Deploy = Config['deploys'][string];
-
-export function deployOf(config: Config, service: string): Deploy {
-  const deploy = Object.hasOwn(config.deploys, service) ? config.deploys[service] : undefined;
-  if (deploy) return deploy;
-  const known = Object.keys(config.deploys).join(', ') || 'none';
-  throw new WavelockError('NotFound', `${config.file} has no service "${service}" under deploys. It has: ${known}.`);
-}
 
 async function attempt(source: string, read: () => Promise<Reading | Entry[]> | Reading): Promise<Reading> {
   try {
@@ -75,7 +69,7 @@ export interface Inventory extends Reading {
 
 /** Without `temporal`, its schedules are left out. */
 export async function takeInventory(config: Config, service: string, temporal?: Temporal): Promise<Inventory> {
-  const deploy = deployOf(config, service);
+  const deploy = deployConfigOf(config, service);
   let worker: CloudflareWorker | undefined;
   const readings = await Promise.all([
     attempt('Temporal', async () =>
@@ -97,7 +91,7 @@ export async function takeInventory(config: Config, service: string, temporal?: 
 }
 
 export async function listTriggers(config: Config, service: string, temporal: Temporal): Promise<TriggerList> {
-  const { dir, wrangler, command, ignoreTriggers } = deployOf(config, service);
+  const { dir, wrangler, command, ignoreTriggers } = deployConfigOf(config, service);
   const { entries, gaps, worker } = await takeInventory(config, service, temporal);
   const target = {
     service,

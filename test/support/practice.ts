@@ -11,6 +11,12 @@ const patch = (name: string, reboot = false) => ({
   install: `echo run >> ${name}.runs; while test -e hold; do sleep 0.1; done; ! test -e fail && touch ${name}.done`,
   reboot,
 });
+export const COMMAND_PATCHES = {
+      fix: patch('fix'),
+      fix2: patch('fix2'),
+      kernel: patch('kernel', true),
+      kernel2: patch('kernel2', true),
+    };
 
 /** Each hook logs itself, and fails while the host has a file such as `health.fails`. */
 const hook = (kind: string) =>
@@ -33,13 +39,7 @@ export class Practice extends WaveDriver {
   }
 
   configure(config: object) {
-    const commandPatches = {
-      fix: patch('fix'),
-      fix2: patch('fix2'),
-      kernel: patch('kernel', true),
-      kernel2: patch('kernel2', true),
-    };
-    this.site.configure({ inventory: ['hosts.ini'], commandPatches, ...config });
+    this.site.configure({ inventory: ['hosts.ini'], commandPatches: COMMAND_PATCHES, ...config });
   }
 
   path(host: string, file = '') {

@@ -8,19 +8,23 @@ Runtime.install({ logger: new DefaultLogger('ERROR'), shutdownSignals: [] });
 
 export const TEMPORAL = process.env.WAVELOCK_TEMPORAL_BIN ?? 'temporal';
 
+const startServer = () =>
+  TestWorkflowEnvironment.createLocal({
+    server: {
+      executable: { type: 'existing-path', path: TEMPORAL },
+      log: { format: 'pretty', level: 'never' },
+      extraArgs: SERVER_SETTINGS,
+    },
+  });
+
 export class Site extends Project {
   server!: TestWorkflowEnvironment;
   worker!: ReturnType<Project['start']>;
 
   static async create() {
     const site = new Site();
-    site.server = await TestWorkflowEnvironment.createLocal({
-      server: {
-        executable: { type: 'existing-path', path: TEMPORAL },
-        log: { format: 'pretty', level: 'never' },
-        extraArgs: SERVER_SETTINGS,
-      },
-    });
+    // The SDK gives a server five seconds to start, which a busy machine can miss.
+    site.server = await startServer().catch(startServer).catch(startServer);
     site.configure({});
     return site;
   }

@@ -36,7 +36,7 @@ function judge({ scheduleId, action }: ScheduleDescription, service: string): Fi
     const ours = textAt(action.args, 0, 'service') === service;
     return ours ? { deploys: 'yes', why: `starts the deploy workflow for ${service}` } : undefined;
   }
-  if (action.workflowType === 'wave' || action.workflowType === 'reconcile') return undefined;
+  if (['wave', 'recurringWave', 'reconcile'].includes(action.workflowType)) return undefined;
   const words = JSON.stringify([scheduleId, action.workflowType, action.workflowId, action.args]).toLowerCase();
   const named = words.includes(service.toLowerCase());
   if (!named && !hintsAtDeploy(words)) return undefined;

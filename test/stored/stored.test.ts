@@ -1,0 +1,60 @@
+// What every release has stored must open in this one.
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
+import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { readPlanFile } from '../../src/config/plan-file.js';
+import { freePort, Project, ROOT } from '../support/project.js';
+
+Runtime.install({ logger: new DefaultLogger('ERROR', () => {}), shutdownSignals: [] });
+
+const STORED = join(ROOT, 'test/fixtures/stored');
+const BUNDLE = readFileSync(join(ROOT, 'dist/workflow-bundle.js'), 'utf8');
+const historiesOf = (version: string): any[] => JSON.parse(gunzipSync(readFileSync(join(STORED, version, 'histories.json.gz'))).toString());
+
+async function replayFaults(code: string, histories: any[]) {
+  const faults = [];
+  for await (const { workflowId, error } of Worker.runReplayHistories({ workflowBundle: { code } }, histories)) {
+    if (error) faults.push(`${workflowId}: ${error.message}`);
+  }
+  return faults;
+}
+
+test('every workflow type has a finished and a mid-flight history', async () => {
+  const recorded = readdirSync(STORED).flatMap(historiesOf).map(({ type, stage }) => `${type} ${stage}`);
+  const types = Object.keys(await import('../../src/workflows/index.js'));
+  expect(recorded).toEqual(expect.arrayContaining(types.flatMap((type) => [`${type} finished`, `${type} mid-flight`])));
+});
+
+describe.each(readdirSync(STORED))('version %s', (version) => {
+  test('its histories replay, and would not after a change to their commands', async () => {
+    expect(await replayFaults(BUNDLE, historiesOf(version))).toEqual([]);
+    const hosts = historiesOf(version).filter(({ type }) => type === 'host');
+    expect(await replayFaults(BUNDLE.replaceAll('remote.installOnHost(', 'remote.rebootHost('), hosts)).not.toEqual([]);
+  });
+
+  test('its database, journals, config and plan open, and its running waves finish', async ({ onTestFinished }) => {
+    const project = new Project();
+    onTestFinished(() => project.text('down').then(() => project.close()));
+    execFileSync('tar', ['-xzf', join(STORED, version, 'installation.tar.gz'), '--no-same-owner', '-C', project.dir]);
+    const config = parse(readFileSync(join(project.dir, 'wavelock.yaml'), 'utf8'));
+    project.write('wavelock.yaml', { ...config, notify: [], embedded: { port: await freePort(), uiPort: await freePort() } });
+    const json = async (...args: string[]) => (await project.cli(...args)).json;
+
+    expect(await json('wave', 'report', 'follower')).toMatchObject({ compliant: true, totals: { installed: 4, 'installed-by-other': 2 } });
+    expect(await json('reconcile', 'owner', 'follower')).toMatchObject({ duplicates: [], unread: [], avoided: { installs: 2 } });
+    expect(await json('deploy', 'history', 'site')).toMatchObject({ runs: [{ outcome: 'deployed' }], paused: { reason: 'rollback' } });
+    expect((await project.cli('wave', 'run', 'owner.yaml')).code).toBe(3);
+    expect(readPlanFile(join(project.dir, 'plan.yaml')).summary.hostsToChange).toBe(3);
+
+    await json('wave', 'approve', 'gated');
+    expect(await json('hosts', 'clear', 'db1')).toMatchObject({ limits: ['db'] });
+    expect(await json('wave', 'watch', 'gated')).toMatchObject({ compliant: true, totals: { installed: 3 } });
+    expect(await json('wave', 'watch', 'behind')).toMatchObject({ totals: { 'installed-by-other': 1 } });
+    expect(await json('wave', 'watch', 'limited')).toMatchObject({ totals: { installed: 2 } });
+    expect(readFileSync(join(project.dir, 'hosts/web2/fix.runs'), 'utf8')).toBe('run\n');
+  });
+});
