@@ -58,6 +58,7 @@ async function planHost(fleet: Fleet, seed: HostRecord, signal: AbortSignal): Pr
     at: isoTime(Date.now()),
     os: facts?.os ?? seed.os,
     reboot: plannedReboot(seed, facts),
+    unfinished: facts?.unfinished,
     detail: down,
     warnings: facts && [...facts.warnings, ...broken],
     targets: seed.targets.map((it) => (it.carried ? it : planTarget(it, probe?.findings[open.indexOf(it)], down))),

@@ -1,7 +1,5 @@
 // Starting, steering and reading waves.
 import { randomUUID } from 'node:crypto';
-import { setMaxListeners } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import pLimit from 'p-limit';
 import type { SavedPlan } from '../config/plan-file.js';
@@ -18,12 +16,12 @@ import type { WaveRules } from '../model/wave.js';
 import type { PlanResult } from '../workflows/wave/planning.js';
 import { findClaim, leaseReader } from './claims.js';
 import { withCurrentHolders } from './hosts.js';
-import { ask, foldLedger, latestRun, readProgress, readSnapshot, runsSince } from './ledgers.js';
+import { foldLedger, latestRun, readProgress, readSnapshot, runsSince } from './ledgers.js';
 import { Pages } from './pages.js';
-import { expected, resultOf } from './results.js';
+import { resultOf } from './results.js';
 import { describeRun, isRunning } from './runs.js';
+import { watchWave } from './watching.js';
 
-const [FIRST_POLL_MS, SLOWEST_POLL_MS] = [200, 1500];
 const CALLS_AT_ONCE = 8;
 
 export interface StartOptions {
@@ -71,7 +69,7 @@ export class Waves {
   /** Resolves when the wave has ended, however it ended. */
   async wait(name: string, onProgress?: (progress: Progress) => void): Promise<void> {
     const run = await latestRun(this.client, name);
-    if (isRunning(run)) await this.follow(name, run.runId, (progress) => (onProgress?.(progress), false));
+    if (isRunning(run)) await watchWave(this.client, name, run.runId, (progress) => (onProgress?.(progress), false));
   }
 
   /** With the first hundred targets, which is quick for a wave of any size. */
@@ -125,7 +123,7 @@ export class Waves {
         workflowIdReusePolicy: again ? 'ALLOW_DUPLICATE' : 'ALLOW_DUPLICATE_FAILED_ONLY',
         staticSummary: `${again ? 'Retry of wave' : 'Wave'} ${name}`,
       });
-      await this.follow(name, firstExecutionRunId, ({ planned }) => planned);
+      await watchWave(this.client, name, firstExecutionRunId, ({ planned }) => planned);
     } catch (error) {
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
       const running = isRunning(await describeRun(this.client, waveId(name)));
@@ -133,36 +131,6 @@ export class Waves {
         ? `is already running. See "wavelock wave watch ${name}"`
         : 'has succeeded. Give this one a new name';
       throw new WavelockError('Duplicate', `Wave ${name} ${remedy}.`);
-    }
-  }
-
-  /** Polls until `isEnough` or the wave's end. Throws if the run was refused, but not if the wave failed. */
-  private async follow(name: string, runId: string, isEnough: (progress: Progress) => boolean): Promise<void> {
-    const workflowId = waveId(name);
-    const leaving = new AbortController();
-    // The SDK adds a listener for each call, and a wave may be watched for days.
-    setMaxListeners(0, leaving.signal);
-    const result = this.client.withAbortSignal(leaving.signal, () =>
-      this.client.workflow.getHandle(workflowId, runId).result(),
-    );
-    const ended = result.then(
-      () => ({ refusal: undefined }),
-      (error: unknown) => ({ refusal: expected(error) }),
-    );
-    try {
-      for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 1.3, SLOWEST_POLL_MS)) {
-        const asking = async (): Promise<Progress> => {
-          await sleep(pause, undefined, { signal: leaving.signal });
-          return this.client.withAbortSignal(leaving.signal, () =>
-            ask<Progress>(this.client, { workflowId }, 'progress'),
-          );
-        };
-        const next = await Promise.race([ended, asking()]);
-        if ('refusal' in next && next.refusal) throw next.refusal;
-        if ('refusal' in next || isEnough(next)) return;
-      }
-    } finally {
-      leaving.abort();
     }
   }
 

@@ -58,8 +58,9 @@ export function hostsNeedingAttention(
           if (failed || isMet(outcome)) it.failed = it.failed.filter((old) => old.patch !== patch);
           if (failed) it.failed.push({ patch, wave, outcome, detail });
         }
-        // A wave that could not see the host knows no better than the one before it.
-        const { reboot = 'unknown', healthy = it.healthy, drained = it.drained, at } = record;
+        // Unless a wave found the host in order, it knows no better than the one before it.
+        const known = record.unfinished === false ? undefined : it;
+        const { reboot = 'unknown', healthy = known?.healthy, drained = known?.drained, at } = record;
         const unreachable = record.unreachable ?? (reboot === 'unknown' && it.unreachable);
         const detail = record.detail ?? (healthy === false || drained ? it.detail : undefined);
         Object.assign(it, { wave, at, healthy, drained, unreachable, detail }, reboot !== 'unknown' && { reboot });

@@ -44,6 +44,8 @@ export interface HostRecord extends Condition {
   /** Counted from 0. */
   ring?: number;
   os?: string;
+  /** At plan time, the host bore the mark of a visit that had not finished. */
+  unfinished?: boolean;
   /** A person took the host out of the wave. */
   skipped?: true;
   /** A retry leaves it as the run before it did. */

@@ -119,7 +119,8 @@ export function describeWait({ detail, until, hosts }: Wait): string {
 export function progressOf(state: Rollout, calendar: readonly Wait[]): Progress {
   const totals = totalsOf(state);
   const status = statusOf(state, totals);
-  const settled = ({ reboot, skip }: HostState): boolean => (reboot === 'none' || reboot === 'done') && !skip;
+  const settled = ({ reboot, skip, revisit }: HostState): boolean =>
+    (reboot === 'none' || reboot === 'done') && !skip && !revisit;
   const met = OUTCOMES.every((outcome) => isMet(outcome) || totals[outcome] === 0);
   return {
     wave: state.rules.name,

@@ -21,7 +21,8 @@ async function historiesOf(client: Client) {
   for await (const { workflowId, runId, type, status } of client.workflow.list()) {
     const { events } = (await client.workflow.getHandle(workflowId, runId).fetchHistory()) as any;
     if (type.startsWith('temporal-') || !events.some((it: any) => it.workflowTaskCompletedEventAttributes)) continue;
-    const add = (stage: string, part: any[]) => histories.push({ workflowId, type, stage, history: JSON.parse(historyToJSON({ events: part })) });
+    const add = (stage: string, part: any[]) =>
+      histories.push({ workflowId, type, stage, history: JSON.parse(historyToJSON({ events: part })) });
     add(status.name === 'RUNNING' ? 'mid-flight' : 'finished', events);
     const tasks = events.filter((it: any) => it.workflowTaskScheduledEventAttributes);
     if (status.name !== 'RUNNING' && tasks.length > 1) add('mid-flight', events.slice(0, events.indexOf(tasks.at(-1))));
@@ -35,7 +36,10 @@ test(`record version ${version}`, async ({ onTestFinished }) => {
   const webhook = createServer((_, response) => response.end()).listen(await freePort(), '127.0.0.1');
   onTestFinished(() => project.text('down').then(() => (webhook.close(), project.close())));
   project.env.WEBHOOK = `http://127.0.0.1:${(webhook.address() as any).port}`;
-  project.write('hosts.ini', HOSTS.map((host) => `${host} ansible_connection=local wavelock_folder=hosts/${host}\n`).join(''));
+  project.write(
+    'hosts.ini',
+    HOSTS.map((host) => `${host} ansible_connection=local wavelock_folder=hosts/${host}\n`).join(''),
+  );
   project.write('wavelock.yaml', {
     inventory: ['hosts.ini'],
     embedded: { port: await freePort(), uiPort: await freePort() },
@@ -44,7 +48,9 @@ test(`record version ${version}`, async ({ onTestFinished }) => {
     hooks: [{ hosts: 'db*', ...HOOKS }],
     notify: [{ urlEnv: 'WEBHOOK', events: ['failed'] }],
     schedules: { nightly: { wave: 'nightly.yaml', cron: '0 2 * * *' } },
-    deploys: { site: { version: 'echo v1', command: { live: 'touch live; cat live', deploy: 'echo $WAVELOCK_VERSION > live' } } },
+    deploys: {
+      site: { version: 'echo v1', command: { live: 'touch live; cat live', deploy: 'echo $WAVELOCK_VERSION > live' } },
+    },
   });
   const connection = await Connection.connect({ address: (await project.cli('up', '--detach')).json.address });
   const client = new Client({ connection });
@@ -54,8 +60,10 @@ test(`record version ${version}`, async ({ onTestFinished }) => {
   // The server caches a namespace for some seconds.
   await new Promise((resolve) => setTimeout(resolve, 12_000));
   const file = (name: string, wave: object) => project.write(`${name}.yaml`, { name, reboot: 'if-needed', ...wave });
-  const cli = async (code: number, ...args: string[]) => expect((await project.cli(...args)).code, args.join(' ')).toBe(code);
-  const start = (type: string, input: unknown) => client.workflow.start(type, { workflowId: crypto.randomUUID(), taskQueue: 'wavelock', args: [input] });
+  const cli = async (code: number, ...args: string[]) =>
+    expect((await project.cli(...args)).code, args.join(' ')).toBe(code);
+  const start = (type: string, input: unknown) =>
+    client.workflow.start(type, { workflowId: crypto.randomUUID(), taskQueue: 'wavelock', args: [input] });
 
   const gate = { rings: [{ size: 1, soak: '1s', approveBefore: true }] };
   await cli(0, 'wave', 'start', file('owner', { hosts: ['web1', 'web2'], patches: ['kernel'], ...gate }));
@@ -82,12 +90,14 @@ test(`record version ${version}`, async ({ onTestFinished }) => {
   await cli(0, 'wave', 'start', 'gated.yaml', '--plan', 'plan.yaml');
   await cli(0, 'wave', 'start', file('behind', { hosts: ['web2'], patches: ['fix'] }));
   const gated = client.workflow.getHandle('wave/gated');
-  for (const { runId } = await gated.describe(); (await gated.describe()).runId === runId; ) {
+  for (const { runId } = await gated.describe(); (await gated.describe()).runId === runId;) {
     await Promise.all(Array.from({ length: 100 }, () => gated.signal('resume')));
   }
   project.write('hosts/db1/health.fails', '');
   await cli(0, 'wave', 'start', file('limited', { hosts: ['db*'], patches: ['fix'], parallel: 1, maxFailures: 1 }));
-  await until(async () => (await project.cli('wave', 'status', 'limited')).json.waiting.some((it: any) => it.kind === 'limit'));
+  await until(async () =>
+    (await project.cli('wave', 'status', 'limited')).json.waiting.some((it: any) => it.kind === 'limit'),
+  );
 
   const histories = await historiesOf(client);
   await connection.close();

@@ -13,7 +13,8 @@ Runtime.install({ logger: new DefaultLogger('ERROR', () => {}), shutdownSignals:
 
 const STORED = join(ROOT, 'test/fixtures/stored');
 const BUNDLE = readFileSync(join(ROOT, 'dist/workflow-bundle.js'), 'utf8');
-const historiesOf = (version: string): any[] => JSON.parse(gunzipSync(readFileSync(join(STORED, version, 'histories.json.gz'))).toString());
+const historiesOf = (version: string): any[] =>
+  JSON.parse(gunzipSync(readFileSync(join(STORED, version, 'histories.json.gz'))).toString());
 
 async function replayFaults(code: string, histories: any[]) {
   const faults = [];
@@ -24,7 +25,9 @@ async function replayFaults(code: string, histories: any[]) {
 }
 
 test('every workflow type has a finished and a mid-flight history', async () => {
-  const recorded = readdirSync(STORED).flatMap(historiesOf).map(({ type, stage }) => `${type} ${stage}`);
+  const recorded = readdirSync(STORED)
+    .flatMap(historiesOf)
+    .map(({ type, stage }) => `${type} ${stage}`);
   const types = Object.keys(await import('../../src/workflows/index.js'));
   expect(recorded).toEqual(expect.arrayContaining(types.flatMap((type) => [`${type} finished`, `${type} mid-flight`])));
 });
@@ -41,12 +44,26 @@ describe.each(readdirSync(STORED))('version %s', (version) => {
     onTestFinished(() => project.text('down').then(() => project.close()));
     execFileSync('tar', ['-xzf', join(STORED, version, 'installation.tar.gz'), '--no-same-owner', '-C', project.dir]);
     const config = parse(readFileSync(join(project.dir, 'wavelock.yaml'), 'utf8'));
-    project.write('wavelock.yaml', { ...config, notify: [], embedded: { port: await freePort(), uiPort: await freePort() } });
+    project.write('wavelock.yaml', {
+      ...config,
+      notify: [],
+      embedded: { port: await freePort(), uiPort: await freePort() },
+    });
     const json = async (...args: string[]) => (await project.cli(...args)).json;
 
-    expect(await json('wave', 'report', 'follower')).toMatchObject({ compliant: true, totals: { installed: 4, 'installed-by-other': 2 } });
-    expect(await json('reconcile', 'owner', 'follower')).toMatchObject({ duplicates: [], unread: [], avoided: { installs: 2 } });
-    expect(await json('deploy', 'history', 'site')).toMatchObject({ runs: [{ outcome: 'deployed' }], paused: { reason: 'rollback' } });
+    expect(await json('wave', 'report', 'follower')).toMatchObject({
+      compliant: true,
+      totals: { installed: 4, 'installed-by-other': 2 },
+    });
+    expect(await json('reconcile', 'owner', 'follower')).toMatchObject({
+      duplicates: [],
+      unread: [],
+      avoided: { installs: 2 },
+    });
+    expect(await json('deploy', 'history', 'site')).toMatchObject({
+      runs: [{ outcome: 'deployed' }],
+      paused: { reason: 'rollback' },
+    });
     expect((await project.cli('wave', 'run', 'owner.yaml')).code).toBe(3);
     expect(readPlanFile(join(project.dir, 'plan.yaml')).summary.hostsToChange).toBe(3);
 

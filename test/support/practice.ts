@@ -12,11 +12,11 @@ const patch = (name: string, reboot = false) => ({
   reboot,
 });
 export const COMMAND_PATCHES = {
-      fix: patch('fix'),
-      fix2: patch('fix2'),
-      kernel: patch('kernel', true),
-      kernel2: patch('kernel2', true),
-    };
+  fix: patch('fix'),
+  fix2: patch('fix2'),
+  kernel: patch('kernel', true),
+  kernel2: patch('kernel2', true),
+};
 
 /** Each hook logs itself, and fails while the host has a file such as `health.fails`. */
 const hook = (kind: string) =>

@@ -27,8 +27,7 @@ function checkInvitation(run: Run, key: string): HostState {
 function acceptInvitation(run: Run, key: string): VisitRequest {
   const host = checkInvitation(run, key);
   const request = visitOf(run.state, host)?.request ?? book(run.state, { host }, Date.now());
-  // The host that asks gets the request with our answer. Should that be lost, it is sent again like any other.
-  (run.state.visits[key] as { sentAt?: number }).sentAt ??= Date.now();
+  // The main loop sends it as well, in case our answer is lost. The host drops the repeat.
   run.wake();
   return request;
 }
@@ -59,6 +58,8 @@ function handleHosts(run: Run): void {
     delete state.visits[host.key];
     run.hear(news);
     run.alertFollowers(host);
+    // A skip that came after the visit had started has changed nothing.
+    if (!hasWork(host)) host.skip = undefined;
     if (host.marks.includes(FOLLOWED)) host.stale = true;
     if (news.held) [run.calendarDue, run.restUntil] = [0, Date.now() + 1000];
     run.wake();

@@ -19,6 +19,7 @@ export class Run {
   readonly deferred: (() => Promise<void> | void)[] = [];
 
   private byKey = new Map<string, HostState>();
+  private readonly steals = new Set<string>();
   private woken = false;
   private alarms: number[] = [];
 
@@ -59,7 +60,11 @@ export class Run {
       if (outcome === 'failed' || outcome === 'unreachable')
         metricMeter.createCounter('wavelock_failures_total').add(1, { outcome });
     }
-    if (news.record.steals) metricMeter.createCounter('wavelock_steals_total').add(news.record.steals.length);
+    // Every look at a claim tells again how it was got.
+    for (const steal of (news.record.steals ?? []).map((it) => JSON.stringify(it))) {
+      if (!this.steals.has(steal)) metricMeter.createCounter('wavelock_steals_total').add(1);
+      this.steals.add(steal);
+    }
   }
 
   /** Our claims on the host have changed, so those who follow us there should look again. */

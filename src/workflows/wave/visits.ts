@@ -1,6 +1,6 @@
 // A wave's requests to its hosts.
 import { hostId } from '../../model/ids.js';
-import { book, isRolling, nextTurns } from '../../model/pacing.js';
+import { book, isRolling, nextTurns, reasonToStop } from '../../model/pacing.js';
 import { paceOf } from '../../model/wave.js';
 import { tell, withdrawSignal } from '../messages.js';
 import { quick } from '../proxies.js';
@@ -15,7 +15,7 @@ const REQUESTS_AT_ONCE = 50;
 export async function dispatch(run: Run): Promise<number> {
   const { state } = run;
   const resting = Date.now() < run.restUntil;
-  if (!resting && run.deferred.length === 0) {
+  if (!resting && run.deferred.length === 0 && reasonToStop(state, Date.now()) === undefined) {
     for (const turn of nextTurns(state, (host) => run.closureOf(host) !== undefined)) book(state, turn, Date.now());
   }
   const visits = Object.values(state.visits);
