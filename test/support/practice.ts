@@ -1,5 +1,5 @@
 // Practice hosts: folders that run the real job, lock and journal scripts, with command patches that count their runs.
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { until } from './project.js';
 import { Site } from './site.js';
@@ -71,6 +71,8 @@ export class Practice extends WaveDriver {
   }
 
   close() {
+    // A job is detached, and would outlive a test that failed while holding it.
+    for (const host of readdirSync(this.path(''))) rmSync(this.path(host, 'hold'), { force: true });
     return this.site.close();
   }
 }
