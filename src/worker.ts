@@ -4,6 +4,7 @@ import { DefaultLogger, type LogLevel, NativeConnection, Runtime, Worker } from 
 import { createActivities } from './activities/index.js';
 import type { Cluster } from './client/cluster.js';
 import { openClient } from './client/connection.js';
+import { unlessGone } from './client/runs.js';
 import { loadConfig } from './config/load.js';
 import type { Config } from './config/schema.js';
 import { createAgentPool } from './drivers/index.js';
@@ -38,6 +39,11 @@ function installRuntime({ metrics }: Config): Runtime {
   }
 }
 
+function noNamespace({ namespace, options }: Cluster): never {
+  const remedy = 'Create it, or correct temporal.namespace or TEMPORAL_NAMESPACE.';
+  throw new WavelockError('InvalidConfig', `Temporal at ${options.address} has no namespace ${namespace}. ${remedy}`);
+}
+
 /** Returns once the worker polls. SIGTERM or SIGINT stops it; jobs on hosts run on, and the next worker rejoins them. */
 export async function startWorker(
   configFile: string | undefined,
@@ -51,17 +57,19 @@ export async function startWorker(
   const { taskQueue } = config.fresh();
   const { namespace } = cluster;
   const client = await openClient(cluster);
-  const { namespaceInfo } = await client.workflowService.describeNamespace({ namespace });
+  const { namespaceInfo } =
+    (await unlessGone(client.workflowService.describeNamespace({ namespace }))) ?? noNamespace(cluster);
+  const installation = shortHash(namespaceInfo?.id ?? namespace);
+  const activities = await createActivities({ client, config, installation }, agents);
   // Only now: an unused runtime would keep the process alive after a failure to connect.
   const { logger } = installRuntime(config.fresh());
   const connection = await NativeConnection.connect(cluster.options);
-  const installation = shortHash(namespaceInfo?.id ?? namespace);
   const worker = await Worker.create({
     connection,
     namespace,
     taskQueue,
     workflowBundle: { codePath: fileURLToPath(new URL('workflow-bundle.js', import.meta.url)) },
-    activities: await createActivities({ client, config, installation }, agents),
+    activities,
     // Activities mostly wait for hosts, and a wave's `parallel` is what bounds them.
     maxConcurrentActivityTaskExecutions: 2 * LIMITS.parallel,
     // A host's workflow task may ask its wave a question, and the answer needs a slot of its own.

@@ -85,7 +85,9 @@ async function frozenVersions(fleet: Fleet, { planPages = [] }: Share, os: strin
 
 async function inspect(fleet: Fleet, agent: HostAgent, shares: Share[]): Promise<Inspection> {
   const items = await Promise.all(shares.map((share) => itemsOf(fleet, share)));
-  const probe = await agent.probe(items.flat().map(({ patch, packages }) => ({ patch, packages })));
+  const probe = await agent.probe(
+    items.flat().map(({ patch, packages, onSuperseded }) => ({ patch, packages, onSuperseded })),
+  );
   const answers = [...probe.findings];
   const findings: (Finding & { patch: string })[][] = [];
   for (const [index, share] of shares.entries()) {

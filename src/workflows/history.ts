@@ -1,4 +1,4 @@
-import { workflowInfo } from '@temporalio/workflow';
+import { makeContinueAsNewFunc, workflowInfo } from '@temporalio/workflow';
 
 /** Far below the server's limits, because a worker that has lost a workflow replays all of it before it can answer. */
 const MAX_EVENTS = 2000;
@@ -11,3 +11,10 @@ export function isHistoryLong(): boolean {
 
 /** State passed as input is trusted only from the workflow's own run before. */
 export const isContinued = (): boolean => workflowInfo().continuedFromExecutionRunId !== undefined;
+
+/** The next run gets neither the memo nor the search attributes unless they are named. */
+export function continueWith(state: object): Promise<never> {
+  const { memo, typedSearchAttributes } = workflowInfo();
+  const own = typedSearchAttributes.getAll().filter(({ key }) => key.name.startsWith('Wavelock'));
+  return makeContinueAsNewFunc({ memo, typedSearchAttributes: own })(state);
+}

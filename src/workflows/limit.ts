@@ -1,9 +1,9 @@
 // `limit/<name>`: the slots of one `maxDown`. A slot belongs to a host, not to a wave, and no timer frees it.
-import { CancellationScope, condition, continueAsNew, setCurrentDetails, setHandler } from '@temporalio/workflow';
+import { CancellationScope, condition, setCurrentDetails, setHandler } from '@temporalio/workflow';
 import { isoTime } from '../model/duration.js';
 import { hostId } from '../model/ids.js';
 import type { LimitStatus, SlotRequest } from '../model/visit.js';
-import { isContinued, isHistoryLong } from './history.js';
+import { continueWith, isContinued, isHistoryLong } from './history.js';
 import { acquireSignal, releaseSignal, slotSignal, statusQuery, tell } from './messages.js';
 
 interface LimitState extends LimitStatus {
@@ -64,7 +64,7 @@ export function limit(input: Pick<LimitState, 'limit'>): Promise<void> {
       await answerAll(state);
       if (changes !== seen || state.holders.length + state.waiting.length !== held) continue;
       if (held === 0) return;
-      if (isHistoryLong()) await continueAsNew<typeof limit>(state);
+      if (isHistoryLong()) await continueWith(state);
       const holders = state.holders.map(({ host, since }) => `${host} since ${since}`).join(', ');
       setCurrentDetails(`Down: ${holders}. At most ${state.maxDown}; ${state.waiting.length} waiting.`);
       await condition(() => changes !== seen);

@@ -1,15 +1,9 @@
 // `host/<host>`: guard 2. It lives while it has work, and does one visit at a time for all the waves that are due.
-import {
-  ActivityFailure,
-  allHandlersFinished,
-  CancellationScope,
-  condition,
-  continueAsNew,
-} from '@temporalio/workflow';
+import { ActivityFailure, allHandlersFinished, CancellationScope, condition } from '@temporalio/workflow';
 import { messageOf } from '../../model/errors.js';
 import type { HostFacts } from '../../model/host.js';
 import type { Guards } from '../../activities/admission.js';
-import { isContinued, isHistoryLong } from '../history.js';
+import { continueWith, isContinued, isHistoryLong } from '../history.js';
 import { remote } from '../proxies.js';
 import { Desk, type DeskState } from './desk.js';
 import { Party } from './party.js';
@@ -142,7 +136,7 @@ export function host(input: Pick<DeskState, 'host'>): Promise<void> {
       await condition(allHandlersFinished);
       const [next] = desk.state.queue;
       if (!next) return;
-      if (isHistoryLong()) await continueAsNew<typeof host>(desk.state);
+      if (isHistoryLong()) await continueWith(desk.state);
       await visit(new Party(desk, next.kind), slots, waited);
     }
   });

@@ -25,9 +25,8 @@ export async function inspect(party: Party): Promise<HostFacts | undefined> {
 }
 
 /** True for a guest that was not inspected, since only the job's own check can then say. */
-export function needsInstall({ findings, request, news }: Guest): boolean {
-  const hopeful = request.terms.onSuperseded === 'newer';
-  return findings?.some(({ state }) => state === 'needed' || (state === 'failed' && hopeful)) ?? news.own.length > 0;
+export function needsInstall({ findings, news }: Guest): boolean {
+  return findings?.some(({ state }) => state === 'needed') ?? news.own.length > 0;
 }
 
 /** The guests whose permission a reboot would have, if one is due. A wave whose own install broke gives none. */

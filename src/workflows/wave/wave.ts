@@ -1,5 +1,5 @@
 // `wave/<name>`: plan, claim, roll out ring by ring, reconcile.
-import { allHandlersFinished, CancellationScope, condition, continueAsNew } from '@temporalio/workflow';
+import { allHandlersFinished, CancellationScope, condition } from '@temporalio/workflow';
 import { setCurrentDetails, upsertMemo, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { isoTime } from '../../model/duration.js';
@@ -9,7 +9,7 @@ import { isOpen, type PackedRollout, packRollout, type Rollout, unpackRollout } 
 import { SEARCH_ATTRIBUTES } from '../../model/search.js';
 import { awaitsApproval, describeWait, type Snapshot, waitsOf } from '../../model/snapshot.js';
 import { paceOf, type WaveRules } from '../../model/wave.js';
-import { isContinued, isHistoryLong } from '../history.js';
+import { continueWith, isContinued, isHistoryLong } from '../history.js';
 import { dropSkipped, patrol, pursue, reviewStale, tellFollowers } from './claims.js';
 import { abort, handleDecisions } from './decisions.js';
 import { finish, notify } from './ending.js';
@@ -103,7 +103,7 @@ async function startAfresh(run: Run): Promise<void> {
   await flushLedger(run, true);
   await tellFollowers(run);
   await condition(allHandlersFinished);
-  if (run.deferred.length === 0 && run.toTell.size === 0) await continueAsNew<typeof wave>(packRollout(run.state));
+  if (run.deferred.length === 0 && run.toTell.size === 0) await continueWith(packRollout(run.state));
 }
 
 export function wave(input: unknown): Promise<Snapshot> {
