@@ -48,6 +48,7 @@ export interface AdmissionActivities {
     host: string,
     requests: VisitRequest[],
     waited: boolean,
+    present: Admission['claims'][],
   ): Promise<Guards & { admissions: Admission[] }>;
   inviteWaves(this: void, host: string, present: string[]): Promise<Invitation>;
   reportVisit(this: void, farewells: Farewell[]): Promise<void>;
@@ -62,13 +63,14 @@ function refusal(host: string): Admission {
   return { admitted: false, news: emptyNews(host, isoTime(Date.now())), claims: {}, unresolved: false };
 }
 
-async function admitOne(fleet: Fleet, request: VisitRequest): Promise<Admission> {
+async function admitOne(fleet: Fleet, request: VisitRequest, present: Admission['claims'][]): Promise<Admission> {
   const { host, terms, take } = request;
   const refused = refusal(host);
   // Looking at a host's health changes nothing, so it needs no window.
   if (request.kind === 'check') return { ...refused, admitted: true };
   if (!isOpenFor(fleet, host, terms)) return { ...refused, news: { ...refused.news, held: true } };
-  const { news, claims } = await new Claimer(fleet, { terms, take, atTurn: true }).pursue(request);
+  const inHand = present.flatMap((claims) => Object.values(claims)).map(({ runId }) => runId);
+  const { news, claims } = await new Claimer(fleet, { terms, take, atTurn: true, inHand }).pursue(request);
   const unresolved = (await plannedFor(fleet, { ...request, patches: news.own })).some((it) => it.unresolved);
   return { admitted: news.own.length > 0 || request.patches.length === 0, news, claims, unresolved };
 }
@@ -108,12 +110,13 @@ export function admissionActivities(fleet: Fleet): AdmissionActivities {
   }
 
   return {
-    async admit(host, requests, waited) {
+    async admit(host, requests, waited, present) {
       const admissions: Admission[] = [];
-      // In turn, since one may take a claim from another.
+      // In turn: one may take a claim from those behind it, but not from a wave that has been let in.
       for (const request of requests) {
         const stale = waited || Date.now() - request.sentAt > FRESH_MS;
-        admissions.push(stale && !(await stillWanted(request)) ? refusal(host) : await admitOne(fleet, request));
+        const held = [...present, ...admissions.map(({ claims }) => claims)];
+        admissions.push(stale && !(await stillWanted(request)) ? refusal(host) : await admitOne(fleet, request, held));
       }
       const site = fleet.site();
       const hooks = (['before', 'health', 'after'] as const).filter((kind) =>

@@ -10,6 +10,7 @@ import type { Steal } from '../model/report.js';
 import { emptyNews, type Errand, type News, type VisitRequest } from '../model/visit.js';
 import type { Terms } from '../model/wave.js';
 import { type Fleet, plannedFor } from './fleet.js';
+import { requireAwake } from './staleness.js';
 
 type Settled = Extract<Closing, { kind: 'settled' }>;
 
@@ -22,8 +23,10 @@ export interface Pursuit {
   terms: Terms;
   /** The wave has not looked at these claims yet, so no earlier result is its to inherit. */
   first?: boolean;
-  /** Asked by `host/<host>` between visits, when nothing has started there. */
+  /** Asked by `host/<host>`, where nothing has started but the claims in `inHand`. */
   atTurn?: boolean;
+  /** The run IDs of claims whose owners take part in the visit. */
+  inHand?: readonly string[];
   take?: VisitRequest['take'];
 }
 
@@ -97,6 +100,7 @@ export class Claimer {
       const took = closing?.kind === 'taken' && closing.chain === this.me.chain ? closing.steal : undefined;
       const claim = { host, patch, holder: this.me, claimedAt: isoTime(Date.now()), took };
       const typedSearchAttributes = searchable({ wave: this.me.wave, host, patch });
+      requireAwake();
       const run = await startClaim(client, claim, { taskQueue, typedSearchAttributes });
       if (run) return { kind: 'own', run, took };
     }
@@ -106,10 +110,11 @@ export class Claimer {
   private async contend({ run, claim }: FoundClaim): Promise<Standing | undefined> {
     if (claim.holder.chain === this.me.chain) return { kind: 'own', run, took: claim.took };
     const holder = await this.withLease(claim.holder);
-    const why = await this.reasonToTake(claim.host, holder);
+    const why = this.pursuit.inHand?.includes(run.runId) ? undefined : await this.reasonToTake(claim.host, holder);
     if (why === undefined) return { kind: 'held', holder };
     const { host, patch } = claim;
     const steal = { host, patch, from: holder.wave, to: this.me.wave, at: isoTime(Date.now()), why };
+    requireAwake();
     await closeClaim(this.fleet.client, run, { kind: 'taken', chain: this.me.chain, steal });
     return undefined;
   }

@@ -4,6 +4,7 @@ import type { Client } from '@temporalio/client';
 import type { Config } from '../config/schema.js';
 import type { Reloading } from '../files/reloading.js';
 import { WavelockError } from '../model/errors.js';
+import { requireCurrent } from './staleness.js';
 
 export interface WorkerContext {
   client: Client;
@@ -19,6 +20,7 @@ export async function heartbeating<T>(work: (signal: AbortSignal) => Promise<T>)
   const context = Context.current();
   const timer = setInterval(() => context.heartbeat(), HEARTBEAT_EVERY_MS);
   try {
+    await requireCurrent(context);
     return await work(context.cancellationSignal);
   } finally {
     clearInterval(timer);

@@ -57,8 +57,9 @@ export class Party {
   async admit(waited: boolean): Promise<boolean> {
     const queued = this.desk.take(this.kind);
     const asking = queued.filter((request) => !this.desk.isWithdrawn(request));
+    const present = this.guests.map(({ claims }) => claims);
     const { admissions, ...guards } =
-      asking.length > 0 ? await quick.admit(this.host, asking, waited) : { ...this.guards, admissions: [] };
+      asking.length > 0 ? await quick.admit(this.host, asking, waited, present) : { ...this.guards, admissions: [] };
     if (this.guests.length === 0) this.guards = guards;
     const before = this.guests.length;
     const refused: Farewell[] = [];

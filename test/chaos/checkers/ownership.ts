@@ -27,7 +27,7 @@ function* onlyOwnersAct({ hosts, claims }: Evidence) {
   }
 }
 
-function* fairEnds({ claims, waves }: Evidence) {
+function* fairEnds({ claims, waves, hosts }: Evidence) {
   for (const claim of claims) {
     const owner = waves.find(({ chain }) => chain === claim.chain)!;
     const taker = waves.find(({ chain }) => claim.closing?.kind === 'taken' && chain === claim.closing.chain);
@@ -35,6 +35,11 @@ function* fairEnds({ claims, waves }: Evidence) {
     if (claim.closing?.kind === 'settled' && claim.closing.by.chain !== claim.chain)
       yield `${label(claim)} was settled by ${claim.closing.by.wave}`;
     if (!taker) continue;
+    const begun = hosts
+      .flatMap(({ journal }) => journal)
+      .filter((it) => it.event === 'attempt' && it.chain === claim.chain && it.host === claim.host)
+      .some(({ patch, at }) => covers(claim.patch, patch) && Date.parse(at) + SECOND_MS <= claim.to!);
+    if (begun) yield `${label(claim)} was taken by ${taker.input.name} after its work had begun`;
     const expiry = (owner.closedAt ?? Infinity) + parseInt(owner.input.lease) * 1000;
     const entitled = claim.closing.steal.why.startsWith('lease')
       ? claim.to! >= expiry && taker.input.onExpired !== 'leave'

@@ -1,0 +1,90 @@
+// Orders of events that only a fault or a rare overlap brings about.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { findClaim } from '../../src/client/claims.js';
+import { visitUnderWay } from '../../src/client/hosts.js';
+import { HOOKS, Practice } from '../support/practice.js';
+import { until } from '../support/project.js';
+import { NEXT_WEEK, outcomes } from '../support/waves.js';
+
+let lab: Practice;
+beforeAll(async () => {
+  const before = `${HOOKS.before}; while test -e hold; do sleep 0.1; done`;
+  const hooks = [{ hosts: 'drained', ...HOOKS, before }];
+  lab = await Practice.create({ started: 1, together: 1, invited: 2, drained: 1, ended: 1 }, { hooks });
+});
+afterAll(() => lab.close());
+
+const handle = (id: string) => lab.site.client.workflow.getHandle(id);
+const queued = (host: string, wave: string) =>
+  until(async () => (await visitUnderWay(lab.site.client, host))?.queued.includes(wave));
+
+describe.concurrent('visits', () => {
+  test('a wave that joins before the reboot does not take over what has been installed', async () => {
+    const wave = { hosts: ['started'], patches: ['kernel'], reboot: 'if-needed' };
+    lab.put('started1', 'hold');
+    await lab.start({ name: 'started-a', ...wave });
+    await lab.installing('started1', 'kernel');
+    await lab.start({ name: 'started-b', ...wave, onClaimed: 'take-over' });
+    await queued('started1', 'started-b');
+    lab.remove('started1', 'hold');
+    expect(await lab.end('started-b')).toMatchObject({ steals: [], targets: [{ outcome: 'installed-by-other' }] });
+  });
+
+  test('an owner and a wave that would take over, let in together, do not both attempt the target', async () => {
+    lab.put('together1', 'hold');
+    await lab.start({ name: 'together', hosts: ['together'], patches: ['fix2'] });
+    await lab.installing('together1', 'fix2');
+    for (const onClaimed of ['follow', 'take-over']) {
+      await lab.start({ name: `together-${onClaimed}`, hosts: ['together'], patches: ['fix'], onClaimed });
+      await queued('together1', `together-${onClaimed}`);
+    }
+    lab.remove('together1', 'hold');
+    expect(outcomes(await lab.end('together-take-over'))).toEqual({ together1: 'installed-by-other' });
+    expect(lab.lines('together1', 'state/journal').filter((it) => /"attempt".*"fix"/.test(it))).toHaveLength(1);
+  });
+
+  test('a wave whose answer to an invitation is lost asks for the visit itself', async () => {
+    lab.put('invited1', 'hold');
+    await lab.start({ name: 'invited', hosts: ['invited'], patches: ['fix'], parallel: 1 });
+    await lab.installing('invited1');
+    await handle('wave/invited').executeUpdate('invite', { args: ['invited2'] });
+    lab.remove('invited1', 'hold');
+    await lab.installing('invited2');
+    expect((await lab.end('invited')).compliant).toBe(true);
+  });
+});
+
+describe('a worker that was frozen, and finds tasks that others have done since,', () => {
+  beforeAll(async () => {
+    const { client, worker } = lab.site;
+    const pending = async () => (await handle('host/drained1').describe()).raw.pendingActivities![0];
+    lab.put('drained1', 'hold');
+    await lab.start({ name: 'drained', hosts: ['drained'], patches: ['fix'] });
+    for (const name of ['ended-a', 'ended-b'])
+      await lab.start({ name, hosts: ['ended'], patches: ['fix'], startAt: NEXT_WEEK });
+    await until(() => lab.lines('drained1', 'hooks').length > 0);
+    const hook = { workflowId: 'host/drained1', activityId: (await pending()).activityId! };
+
+    // Its open polls are given a second attempt at the hook, and a workflow task that looks at a claim.
+    worker.child.kill('SIGSTOP');
+    await client.activity.fail(hook, new Error('as after a heartbeat timeout'));
+    await handle('wave/ended-b').signal('recheck', ['ended1']);
+    await until(async () => (await pending()).attempt === 2 && (await pending()).lastStartedTime);
+    await sleep(8000);
+    for (const id of ['wave/ended-b', 'patch/ended1/fix']) await handle(id).terminate();
+    await client.activity.complete(hook, null);
+    lab.remove('drained1', 'hold');
+    worker.child.kill('SIGCONT');
+    await lab.end('drained');
+  });
+
+  test('does not drain a host again', () => {
+    expect(lab.lines('drained1', 'hooks')).toEqual(['before', 'health', 'after']);
+  });
+
+  test('claims nothing for a wave that has ended', async () => {
+    await sleep(6000);
+    expect(await findClaim(lab.site.client, 'ended1', 'fix')).toMatchObject({ open: false });
+  });
+});
