@@ -16,7 +16,7 @@ import type { WaveRules } from '../model/wave.js';
 import type { PlanResult } from '../workflows/wave/planning.js';
 import { findClaim, leaseReader } from './claims.js';
 import { withCurrentHolders } from './hosts.js';
-import { foldLedger, latestRun, readProgress, readSnapshot, runsSince } from './ledgers.js';
+import { ask, foldLedger, latestRun, readProgress, readSnapshot, runsSince } from './ledgers.js';
 import { Pages } from './pages.js';
 import { resultOf } from './results.js';
 import { describeRun, isRunning } from './runs.js';
