@@ -20,13 +20,13 @@ const WAVE = { name: 'bad', hosts: ['web'], patches: ['fix'] };
 
 describe.concurrent('bad input', () => {
   test.for([
-    [{ paralel: 3 }, /bad-0\.yaml:6: paralel is not a known key/],
+    [{ paralel: 3 }, /wave\.yaml:6: paralel is not a known key/],
     [{ lease: 600 }, /lease must be a duration with a unit/],
     [{ startAt: '2027-01-12 22:00' }, /startAt must be a time with seconds and a zone/],
     [{ patches: [] }, /may be empty only if the wave may reboot/],
     [{ hosts: ['web1', 'wbe2'] }, /wbe2/],
   ] as const)('%j is refused by the CLI', async ([fault, message]) => {
-    const file = lab.site.write(`${Object.keys(fault)}/bad-0.yaml`, { ...WAVE, ...fault });
+    const file = lab.site.write(`bad-${Object.keys(fault)}/wave.yaml`, { ...WAVE, ...fault });
     expect(await lab.site.cli('wave', 'run', file)).toMatchObject({
       code: 2,
       json: { error: { message: expect.stringMatching(message) } },
