@@ -243,7 +243,7 @@ describe.concurrent('on apt', () => {
     const faults: [object, string][] = [
       [{ paralel: 2 }, 'paralel is not a known key'],
       [{ hosts: ['srv038', 'srv999'] }, 'srv999'],
-      [{ hosts: ['srv038; reboot'] }, 'srv038; reboot'],
+      [{ hosts: ['srv038; reboot'] }, 'holds shell syntax'],
       [{ hosts: ['-oProxyCommand=reboot'] }, '-oProxyCommand'],
       [{ patches: ['lab-quick; reboot'] }, 'is not a package'],
       [{ patches: ['--purge'] }, 'is not a package'],

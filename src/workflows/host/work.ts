@@ -106,7 +106,7 @@ async function verify(party: Party): Promise<boolean> {
 export async function reboot(party: Party, sponsors: Guest[], { bootId }: HostFacts): Promise<boolean> {
   const caused = (guest: Guest): boolean =>
     guest.results?.some((it) => it.outcome === 'installed' && it.needsReboot) === true;
-  const lead = sponsors.find(caused) ?? (sponsors[0] as Guest);
+  const lead = sponsors.find(caused) ?? sponsors[0];
   const terms = [lead, ...sponsors.filter((guest) => guest !== lead)].map(({ request }) => request.terms);
   const { wave } = lead.request.terms;
   const done = await party.timed('rebooting', wave, () => remote.rebootHost(party.host, uuid4(), bootId, terms));
