@@ -1,4 +1,4 @@
-import { cpSync, symlinkSync } from 'node:fs';
+import { cpSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Project, ROOT } from './support/project.js';
@@ -12,6 +12,8 @@ test(
     for (const name of ['package.json', 'package-lock.json', 'scripts', 'src', 'dist']) {
       cpSync(join(ROOT, name), join(clone.dir, name), { recursive: true, preserveTimestamps: true });
     }
+    // The copied folders are new, and would otherwise make the build look stale.
+    utimesSync(join(clone.dir, 'dist/workflow-bundle.js'), new Date(), new Date());
     symlinkSync(join(ROOT, 'node_modules'), join(clone.dir, 'node_modules'));
     const start = (...args: string[]) =>
       clone.spawn('npm', ['start', '--', ...args], { TEMPORAL_ADDRESS: '127.0.0.1:1' }).ended;

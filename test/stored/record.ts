@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { Client, Connection } from '@temporalio/client';
 import { msToTs } from '@temporalio/common';
-import { historyToJSON } from '@temporalio/common/lib/proto-utils.js';
+import { historyToJSON } from '@temporalio/common/proto-utils';
 import { expect, test } from 'vitest';
 import { COMMAND_PATCHES, HOOKS } from '../support/practice.js';
 import { freePort, Project, ROOT, until } from '../support/project.js';

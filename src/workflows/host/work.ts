@@ -107,6 +107,7 @@ export async function reboot(party: Party, sponsors: Guest[], { bootId }: HostFa
   const caused = (guest: Guest): boolean =>
     guest.results?.some((it) => it.outcome === 'installed' && it.needsReboot) === true;
   const lead = sponsors.find(caused) ?? sponsors[0];
+  if (!lead) return true;
   const terms = [lead, ...sponsors.filter((guest) => guest !== lead)].map(({ request }) => request.terms);
   const { wave } = lead.request.terms;
   const done = await party.timed('rebooting', wave, () => remote.rebootHost(party.host, uuid4(), bootId, terms));
