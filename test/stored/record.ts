@@ -33,9 +33,10 @@ async function historiesOf(client: Client) {
 test(`record version ${version}`, async ({ onTestFinished }) => {
   expect(existsSync(FOLDER), 'A release keeps its fixtures. Raise the version first.').toBe(false);
   const project = new Project();
-  const webhook = createServer((_, response) => response.end()).listen(await freePort(), '127.0.0.1');
+  const port = await freePort();
+  const webhook = createServer((_, response) => response.end()).listen(port, '127.0.0.1');
   onTestFinished(() => project.text('down').then(() => (webhook.close(), project.close())));
-  project.env.WEBHOOK = `http://127.0.0.1:${(webhook.address() as any).port}`;
+  project.env.WEBHOOK = `http://127.0.0.1:${port}`;
   project.write(
     'hosts.ini',
     HOSTS.map((host) => `${host} ansible_connection=local wavelock_folder=hosts/${host}\n`).join(''),
