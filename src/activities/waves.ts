@@ -6,7 +6,7 @@ import type { Holder } from '../model/claim.js';
 import { isoTime } from '../model/duration.js';
 import type { Author } from '../model/host.js';
 import { hostId, waveId } from '../model/ids.js';
-import type { HostRecord, LedgerPage } from '../model/ledger.js';
+import type { HostRecord } from '../model/ledger.js';
 import type { Wait } from '../model/report.js';
 import type { Errand, News, Subscription, VisitRequest } from '../model/visit.js';
 import type { Terms } from '../model/wave.js';
@@ -28,7 +28,7 @@ export interface WaveActivities {
   releaseClaims(this: void, terms: Terms, errands: Errand[]): Promise<void>;
   readLeases(this: void, holders: Holder[]): Promise<Holder[]>;
   requestVisits(this: void, requests: VisitRequest[]): Promise<void>;
-  readCalendar(this: void, terms: Terms, planPages: string[]): Promise<Closure[]>;
+  readCalendar(this: void, terms: Terms, hosts: string[]): Promise<Closure[]>;
   writeLedger(this: void, owner: Author, records: HostRecord[]): Promise<string[]>;
   closePages(this: void, ids: string[]): Promise<void>;
   resolveHost(this: void, name: string): Promise<string>;
@@ -78,23 +78,19 @@ async function claimTargets(fleet: Fleet, terms: Terms, errands: Errand[], first
   return [...latest.values()];
 }
 
-async function readCalendar(fleet: Fleet, terms: Terms, planPages: string[]): Promise<Closure[]> {
+function readCalendar(fleet: Fleet, terms: Terms, hosts: string[]): Closure[] {
   const calendar = fleet.site().calendar(terms, Date.now());
   const closures = new Map<object, Closure>();
-  let place = -1;
-  for (const id of planPages) {
-    for (const { host } of (await fleet.pages.read<LedgerPage>(id)).records) {
-      place += 1;
-      const answer = calendar(host);
-      if (answer.open) continue;
-      const { kind, holder, detail, until } = answer;
-      const wait = { kind, holder, detail, until: until === undefined ? undefined : isoTime(until) };
-      const closure: Closure = closures.get(answer) ?? { wait, ranges: [] };
-      closures.set(answer, closure);
-      const last = closure.ranges.at(-1);
-      if (last?.[1] === place - 1) last[1] = place;
-      else closure.ranges.push([place, place]);
-    }
+  for (const [place, host] of hosts.entries()) {
+    const answer = calendar(host);
+    if (answer.open) continue;
+    const { kind, holder, detail, until } = answer;
+    const wait = { kind, holder, detail, until: until === undefined ? undefined : isoTime(until) };
+    const closure: Closure = closures.get(answer) ?? { wait, ranges: [] };
+    closures.set(answer, closure);
+    const last = closure.ranges.at(-1);
+    if (last?.[1] === place - 1) last[1] = place;
+    else closure.ranges.push([place, place]);
   }
   return [...closures.values()];
 }
@@ -125,7 +121,7 @@ export function waveActivities(fleet: Fleet): WaveActivities {
       );
     },
 
-    readCalendar: (terms, planPages) => readCalendar(fleet, terms, planPages),
+    readCalendar: (terms, hosts) => Promise.resolve(readCalendar(fleet, terms, hosts)),
 
     writeLedger: async (owner, records) => (await pages.writeRecords(owner, records)).map(({ id }) => id),
 

@@ -6,7 +6,8 @@ import pLimit from 'p-limit';
 import { WavelockError } from '../model/errors.js';
 import type { Author } from '../model/host.js';
 import { makeId } from '../model/ids.js';
-import { type HostRecord, type LedgerPage, packPages, unpackPage } from '../model/ledger.js';
+import { type HostRecord, type LedgerPage, packPages, shareChanges, unpackPage } from '../model/ledger.js';
+import type { PackageChange } from '../model/patch.js';
 import { decodeFirst, eventOf, unlessGone } from './runs.js';
 
 const CACHED_PAGES = 128;
@@ -57,7 +58,10 @@ export class Pages {
   }
 
   async records(ids: readonly string[]): Promise<HostRecord[]> {
-    const pages = await pLimit(READS_AT_ONCE).map(ids, (id) => this.read<LedgerPage>(id));
+    const known = new Map<string, PackageChange>();
+    const pages = await pLimit(READS_AT_ONCE).map(ids, async (id) =>
+      shareChanges(await this.read<LedgerPage>(id), known),
+    );
     return pages.flatMap(unpackPage);
   }
 

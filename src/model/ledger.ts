@@ -95,6 +95,18 @@ export function packPages(records: readonly HostRecord[]): LedgerPage[] {
   return pages;
 }
 
+/** Lists that differ still have most entries in common. Holding each once keeps a large ledger small in memory. */
+export function shareChanges(page: LedgerPage, known: Map<string, PackageChange>): LedgerPage {
+  for (const list of page.lists) {
+    list.forEach((change, index) => {
+      const text = JSON.stringify(change);
+      if (known.has(text)) list[index] = known.get(text) as PackageChange;
+      else known.set(text, change);
+    });
+  }
+  return page;
+}
+
 export function unpackPage({ lists, records }: LedgerPage): HostRecord[] {
   const list = (index?: number): PackageChange[] | undefined => (index === undefined ? undefined : lists[index]);
   return records.map((record) => ({

@@ -51,7 +51,9 @@ export async function consultCalendar(run: Run): Promise<void> {
   const { state } = run;
   if (state.step !== 'work' || Date.now() < run.calendarDue) return;
   run.calendarDue = Infinity;
-  run.setCalendar(await quick.readCalendar(termsOf(state, state.ring), state.planPages));
+  // A local activity's input stays out of the history.
+  const hosts = state.hosts.map(({ key }) => key);
+  run.setCalendar(await quick.readCalendar(termsOf(state, state.ring), hosts));
   for (const { until = isoTime(Date.now() + CALENDAR_MS) } of run.calendarWaits()) {
     run.calendarDue = Math.min(
       run.calendarDue,
