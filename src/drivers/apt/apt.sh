@@ -84,10 +84,12 @@ apt_get() {
     case $pin in !*) ;; *) list="$list ${pin#+}" ;; esac
   done
   # Mark-Auto keeps a new dependency, such as a kernel, removable later.
+  # The planner's dump is for debugging apt, and compressing it is half the time of a simulation.
   # shellcheck disable=SC2086
   DEBIAN_FRONTEND=noninteractive APT_LISTCHANGES_FRONTEND=none NEEDRESTART_MODE=l UCF_FORCE_CONFFOLD=1 \
     apt-get -q -y --no-remove --no-install-recommends -o APT::Get::Mark-Auto=true -o APT::Get::AutomaticRemove=false \
     -o DPkg::Lock::Timeout=0 -o Dpkg::Use-Pty=0 -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold \
+    -o Dir::Log::Planner= \
     $options install $list
 }
 
