@@ -1,58 +1,17 @@
 // Requests deploys, pauses them and reads their history.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApplicationFailure, type Client, WorkflowFailedError, type WorkflowHandle } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
 import { parseDeployRequest } from '../deploy/request.js';
 import type { Inspection } from '../deploy/verify.js';
 import type { DeployRequest, DeployRun, DeployState, Pause, PauseRequest } from '../model/deploy.js';
-import { isErrorType, messageOf, WavelockError } from '../model/errors.js';
+import { WavelockError } from '../model/errors.js';
 import { deployId, makeId } from '../model/ids.js';
-import { requireWorker } from './connection.js';
 import { readDeployState } from './deploy-state.js';
 import { provenance } from './provenance.js';
+import { PICK_UP_MS, resultOf } from './results.js';
 
-/** The server goes on listing a worker that has just died, so only work that is picked up proves that one lives. */
-const PICK_UP_MS = 25_000;
 const POLL_MS = 150;
-
-const isUntouched = async (handle: WorkflowHandle): Promise<boolean> =>
-  !(await handle.fetchHistory()).events?.some((it) => it.workflowTaskCompletedEventAttributes);
-
-/** The workflow's result, or `NoWorker` rather than a wait without end. */
-async function attendedResult<T>(client: Client, taskQueue: string, handle: WorkflowHandle): Promise<T> {
-  const abandon = new AbortController();
-  const watch = async (): Promise<never> => {
-    for (;;) {
-      await sleep(PICK_UP_MS, undefined, { signal: abandon.signal });
-      if (await isUntouched(handle)) {
-        await handle.terminate('No worker picked it up');
-        const cause = `No worker answers on the task queue "${taskQueue}", so nothing was started.`;
-        throw new WavelockError('NoWorker', `${cause} Run "wavelock worker".`);
-      }
-      await requireWorker(client, taskQueue).catch((error: unknown) => {
-        if (!(error instanceof WavelockError)) throw error;
-        const cause = `The worker on the task queue "${taskQueue}" has gone.`;
-        throw new WavelockError('NoWorker', `${cause} ${handle.workflowId} goes on once "wavelock worker" runs.`);
-      });
-    }
-  };
-  const watching = watch();
-  try {
-    const result = client.withAbortSignal(abandon.signal, () => handle.result() as Promise<T>);
-    return await Promise.race([result, watching]);
-  } catch (error) {
-    // Our own termination can be heard of before the call that asked for it returns.
-    if (error instanceof WorkflowFailedError && messageOf(error) === 'No worker picked it up') await watching;
-    throw error;
-  } finally {
-    abandon.abort();
-  }
-}
-
-function failureOf(error: unknown): ApplicationFailure | undefined {
-  if (error instanceof ApplicationFailure) return error;
-  return error instanceof Error ? failureOf(error.cause) : undefined;
-}
 
 /** Waits for the outcome. Every outcome is a result, `failed` too; a request that cannot be taken is an error. */
 export async function runDeploy(client: Client, taskQueue: string, input: DeployRequest): Promise<DeployRun> {
@@ -63,13 +22,7 @@ export async function runDeploy(client: Client, taskQueue: string, input: Deploy
     args: [request],
     staticSummary: `Deploy ${request.service}`,
   });
-  try {
-    return await attendedResult<DeployRun>(client, taskQueue, handle);
-  } catch (error) {
-    const failure = failureOf(error);
-    if (failure?.details?.[0]) return failure.details[0] as DeployRun;
-    throw isErrorType(failure?.type) ? new WavelockError(failure.type, failure.message) : error;
-  }
+  return resultOf(client, taskQueue, handle, ({ details }) => details?.[0] as DeployRun | undefined);
 }
 
 export interface DeployHistory {
@@ -126,5 +79,5 @@ export async function inspectDeploy(
   const workflowId = makeId('deploy-inspect', input.service, randomUUID());
   const staticSummary = `Ask what is live for ${input.service}`;
   const handle = await client.workflow.start('inspectDeploy', { workflowId, taskQueue, staticSummary, args: [input] });
-  return attendedResult(client, taskQueue, handle);
+  return resultOf(client, taskQueue, handle);
 }

@@ -1,38 +1,65 @@
+// Waits for a workflow that needs a worker, and turns its failure into one of ours.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Client, WorkflowFailedError, type WorkflowHandle } from '@temporalio/client';
-import { ApplicationFailure } from '@temporalio/common';
+import { ApplicationFailure, type Client, WorkflowFailedError, type WorkflowHandle } from '@temporalio/client';
 import { isErrorType, messageOf, WavelockError } from '../model/errors.js';
-import { describeRun, isRunning } from './runs.js';
+import { pollingWorkers } from './connection.js';
 
-/** A worker that is there takes a new workflow within moments. */
-const PICK_UP_MS = 20_000;
+/** The server goes on listing a worker that has just died, so only work that is picked up proves that one lives. */
+export const PICK_UP_MS = 25_000;
+const NOT_PICKED_UP = 'No worker picked it up';
 
-/** The error to throw for a workflow's failure. Undefined for a wave that ran and ended badly, which its report tells. */
-export function expected(error: unknown): Error | undefined {
-  if (!(error instanceof WorkflowFailedError)) return error as Error;
-  const { cause } = error;
-  if (!(cause instanceof ApplicationFailure) || cause.type === 'WaveFailed' || cause.type === 'WaveAborted')
-    return undefined;
-  return new WavelockError(isErrorType(cause.type) ? cause.type : 'Failed', cause.message);
+function failureOf(error: unknown): ApplicationFailure | undefined {
+  if (error instanceof ApplicationFailure) return error;
+  return error instanceof Error ? failureOf(error.cause) : undefined;
 }
 
-/** Waits for a workflow that answers a question. If no worker takes it, it is ended, so that it cannot act later. */
-export async function resultOf<T>(client: Client, handle: WorkflowHandle): Promise<T> {
+const ours = ({ type, message }: ApplicationFailure): WavelockError =>
+  new WavelockError(isErrorType(type) ? type : 'Failed', message);
+
+/** Why a wave was refused. Undefined for one that ran and ended badly, which its report tells. */
+export function refusalOf({ cause }: WorkflowFailedError): WavelockError | undefined {
+  const ran = !(cause instanceof ApplicationFailure) || cause.type === 'WaveFailed' || cause.type === 'WaveAborted';
+  return ran ? undefined : ours(cause);
+}
+
+const isUntouched = async (handle: WorkflowHandle): Promise<boolean> =>
+  !(await handle.fetchHistory()).events?.some((it) => it.workflowTaskCompletedEventAttributes);
+
+/** Rejects once no worker is left to end the workflow. One that none has begun is ended, so it cannot act later. */
+async function watchWorker(client: Client, taskQueue: string, handle: WorkflowHandle, signal: AbortSignal): Promise<never> {
+  for (;;) {
+    await sleep(PICK_UP_MS, undefined, { signal });
+    if (await isUntouched(handle)) {
+      await handle.terminate(NOT_PICKED_UP);
+      const cause = `No worker answers on the task queue "${taskQueue}", so nothing was started.`;
+      throw new WavelockError('NoWorker', `${cause} Run "wavelock worker".`);
+    }
+    if ((await pollingWorkers(client, taskQueue)).length === 0) {
+      const cause = `The worker on the task queue "${taskQueue}" has gone.`;
+      throw new WavelockError('NoWorker', `${cause} ${handle.workflowId} goes on once "wavelock worker" runs.`);
+    }
+  }
+}
+
+/** The workflow's result, or `NoWorker` rather than a wait without end. `salvage` may find a result in a failure. */
+export async function resultOf<T>(
+  client: Client,
+  taskQueue: string,
+  handle: WorkflowHandle,
+  salvage?: (failure: ApplicationFailure) => T | undefined,
+): Promise<T> {
   const leaving = new AbortController();
-  const watchdog = async (): Promise<never> => {
-    await sleep(PICK_UP_MS, undefined, { signal: leaving.signal });
-    const run = await describeRun(client, handle.workflowId);
-    if (!isRunning(run) || Number(run?.historyLength) > 2) return new Promise(() => undefined);
-    await handle.terminate('No worker took it');
-    throw new WavelockError('NoWorker', 'No worker took the request, so nothing was done. Run "wavelock worker".');
-  };
+  const watching = watchWorker(client, taskQueue, handle, leaving.signal);
   try {
-    return await Promise.race([
-      watchdog(),
-      client.withAbortSignal(leaving.signal, () => handle.result() as Promise<T>),
-    ]);
+    return await Promise.race([client.withAbortSignal(leaving.signal, () => handle.result() as Promise<T>), watching]);
   } catch (error) {
-    throw expected(error) ?? new WavelockError('Failed', messageOf(error));
+    if (!(error instanceof WorkflowFailedError)) throw error;
+    // Our own termination can be heard of before the call that asked for it returns.
+    if (messageOf(error) === NOT_PICKED_UP) await watching;
+    const failure = failureOf(error);
+    const result = failure && salvage?.(failure);
+    if (result !== undefined) return result;
+    throw failure ? ours(failure) : new WavelockError('Failed', messageOf(error));
   } finally {
     leaving.abort();
   }

@@ -4,7 +4,7 @@ import { type Client, WorkflowFailedError } from '@temporalio/client';
 import { waveId } from '../model/ids.js';
 import type { Progress } from '../model/snapshot.js';
 import { ask } from './ledgers.js';
-import { expected } from './results.js';
+import { refusalOf } from './results.js';
 
 const [FIRST_POLL_MS, SLOWEST_POLL_MS] = [200, 1500];
 /** A wave outlives the restart of a worker or the server, and so should a watch of it. */
@@ -28,7 +28,7 @@ export async function watchWave(
       try {
         return void (await client.withAbortSignal(signal, () => client.workflow.getHandle(workflowId, runId).result()));
       } catch (error) {
-        const refusal = error instanceof WorkflowFailedError ? expected(error) : undefined;
+        const refusal = error instanceof WorkflowFailedError ? refusalOf(error) : undefined;
         if (refusal) throw refusal;
         if (error instanceof WorkflowFailedError) return;
       }

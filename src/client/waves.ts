@@ -107,10 +107,8 @@ export class Waves {
   /** Runs a workflow that answers one question, under an ID of its own. */
   async execute<T>(type: string, subject: string, input: unknown): Promise<T> {
     const workflowId = makeId(type, subject, randomUUID().slice(0, 8));
-    return resultOf<T>(
-      this.client,
-      await this.client.workflow.start(type, { workflowId, taskQueue: this.taskQueue, args: [input] }),
-    );
+    const handle = await this.client.workflow.start(type, { workflowId, taskQueue: this.taskQueue, args: [input] });
+    return resultOf<T>(this.client, this.taskQueue, handle);
   }
 
   private async launch(name: string, input: object): Promise<void> {
