@@ -13,6 +13,7 @@ import { readWaveFile } from '../config/wave-file.js';
 import { name as nameField } from '../files/fields.js';
 import { formatDuration, isoTime } from '../model/duration.js';
 import { WavelockError } from '../model/errors.js';
+import { describeSchedule, listedIds } from './schedule-reads.js';
 import { definitionOf, isOurs, matches, type WantedSchedule, wantedSchedules } from './schedule-specs.js';
 
 const LISTED_WITHIN_MS = 10_000;
@@ -40,26 +41,11 @@ export interface Found {
   actual?: ScheduleDescription;
 }
 
-async function describe(client: Client, id: string): Promise<ScheduleDescription | undefined> {
-  try {
-    return await client.schedule.getHandle(id).describe();
-  } catch (error) {
-    if (error instanceof ScheduleNotFoundError) return undefined;
-    throw error;
-  }
-}
-
 export async function findSchedule(client: Client, wanted: WantedSchedule, taskQueue: string): Promise<Found> {
-  const actual = await describe(client, wanted.id);
+  const actual = await describeSchedule(client, wanted.id);
   if (!actual) return { status: 'missing' };
   if (!isOurs(actual)) return { status: 'foreign', actual };
   return { status: matches(actual, definitionOf(wanted, taskQueue)) ? 'in-sync' : 'outdated', actual };
-}
-
-async function listedIds(client: Client): Promise<string[]> {
-  const ids: string[] = [];
-  for await (const { scheduleId } of client.schedule.list()) ids.push(scheduleId);
-  return ids;
 }
 
 type Row = Found & Omit<WantedSchedule, 'recurrence'> & Partial<WantedSchedule>;
@@ -70,7 +56,7 @@ async function survey(client: Client, config: Config): Promise<Row[]> {
   for (const id of await listedIds(client)) {
     const [, kind, name] = /^(deploy|wave)\/(.+)$/.exec(id) ?? [];
     if (!name || rows.some((it) => it.id === id)) continue;
-    const actual = await describe(client, id);
+    const actual = await describeSchedule(client, id);
     // Another config can share the namespace, with a task queue of its own.
     if (!actual || !isOurs(actual) || actual.action.taskQueue !== config.taskQueue) continue;
     rows.push({ id, kind: kind as Row['kind'], name, status: 'orphaned', actual });

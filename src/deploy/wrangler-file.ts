@@ -1,6 +1,4 @@
 // Finds the Cloudflare worker that `wrangler deploy` would ship from a folder.
-import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { parse as parseJsonc, type ParseError, printParseErrorCode } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
@@ -8,17 +6,10 @@ import { validate } from '../files/document.js';
 import { readText } from '../files/text.js';
 import { WavelockError } from '../model/errors.js';
 import type { CloudflareWorker } from './cloudflare.js';
-
-/** In wrangler's order. It looks for each all the way up before it tries the next. */
-const FILE_NAMES = ['wrangler.json', 'wrangler.jsonc', 'wrangler.toml'];
+import { wranglerFileFor } from './wrangler-names.js';
 
 const identity = z.object({ name: z.string().optional(), account_id: z.string().optional() });
 const schema = identity.extend({ env: z.record(z.string(), identity).optional() });
-
-export function findUpwards(dir: string, path: string): string | undefined {
-  if (existsSync(join(dir, path))) return join(dir, path);
-  return dirname(dir) === dir ? undefined : findUpwards(dirname(dir), path);
-}
 
 function parse(file: string): unknown {
   const text = readText(file, 2, 'InvalidConfig');
@@ -40,7 +31,7 @@ function parse(file: string): unknown {
 }
 
 export function cloudflareWorkerOf(deploy: { dir: string; wrangler?: { env?: string } }): CloudflareWorker {
-  const file = FILE_NAMES.map((name) => findUpwards(deploy.dir, name)).find(Boolean);
+  const file = wranglerFileFor(deploy.dir);
   if (!file) {
     throw new WavelockError('InvalidConfig', `${deploy.dir} has no wrangler.toml, .json or .jsonc. Check "dir".`);
   }

@@ -2,6 +2,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { WRANGLER_NAMES } from '../deploy/wrangler-names.js';
 import { readText } from '../files/text.js';
 import { loadInventory } from '../inventory/index.js';
 import { messageOf } from '../model/errors.js';
@@ -10,7 +11,6 @@ import type { Machine } from '../model/machine.js';
 const INVENTORY_NAMES = ['inventory', 'hosts'].flatMap((stem) =>
   ['', '.ini', '.yml', '.yaml', '.csv', '.txt'].map((ending) => stem + ending),
 );
-const WRANGLER_NAMES = ['wrangler.json', 'wrangler.jsonc', 'wrangler.toml'];
 /** As deep as `apps/site` in a monorepo. */
 const WRANGLER_DEPTH = 2;
 

@@ -30,7 +30,7 @@ function grouped(rows: readonly { host: string; text: string }[]): string[] {
 const section = (title: string, lines: readonly string[]): string[] =>
   lines.length > 0 ? [`${title}:`, ...lines] : [];
 
-export function totalsText({ totals }: WaveHeadline): string {
+function totalsText({ totals }: WaveHeadline): string {
   const counts = OUTCOMES.filter((outcome) => totals[outcome] > 0).map((outcome) => `${totals[outcome]} ${outcome}`);
   return counts.join(', ') || 'no targets';
 }

@@ -2,12 +2,12 @@
 import { basename } from 'node:path';
 import type { Client } from '@temporalio/client';
 import { quote } from 'shlex';
+import { describeSchedule } from '../client/schedule-reads.js';
 import type { Cloudflare } from '../deploy/cloudflare.js';
 import { checkoutOf } from './checkout.js';
 import { keyOf, tally } from './ids.js';
 import { userCrontab } from './live/crontab.js';
 import { published, rootOf } from './live/github.js';
-import { describeSchedule } from './live/temporal.js';
 import { timerOf } from './readers/systemd.js';
 import { scanPaths } from './scan.js';
 import type { Entry } from './types.js';

@@ -1,16 +1,10 @@
 // What the reader and the evidence both need to know of a wrangler config.
-import { findUp } from './checkout.js';
 import { jsonTree } from './syntax/json.js';
 import { tomlTree } from './syntax/toml.js';
 import { textAt, type Tree } from './syntax/tree.js';
 import { tryRead } from './evidence/trail.js';
 
 export const wranglerTree = (file: string, text: string): Tree => (/\.toml\b/.test(file) ? tomlTree : jsonTree)(text);
-
-/** The config that wrangler uses when it runs in this folder. */
-export function wranglerFileFor(dir: string): string | undefined {
-  return findUp(dir, 'wrangler.json') ?? findUp(dir, 'wrangler.jsonc') ?? findUp(dir, 'wrangler.toml');
-}
 
 export function workerOf(config: unknown, env: string | undefined): string | undefined {
   const name = textAt(config, 'name');

@@ -21,7 +21,7 @@ export const OUTCOME_LABELS: Readonly<Record<Outcome, Label>> = {
   'not-started': { text: 'Not started', tone: 'bad' },
 };
 
-export const REBOOT_LABELS: Readonly<Record<RebootState, Label | undefined>> = {
+const REBOOT_LABELS: Readonly<Record<RebootState, Label | undefined>> = {
   none: undefined,
   done: { text: 'Rebooted', tone: 'quiet' },
   owed: { text: 'Reboot owed', tone: 'warn' },

@@ -1,7 +1,7 @@
 // Follows a command through npm scripts, make targets, units and scripts, in search of a deploy.
 import { readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { findUp } from '../checkout.js';
+import { findUp } from '../../files/find-up.js';
 import { textAt } from '../syntax/tree.js';
 import type { Finding } from '../types.js';
 import { dropInsOf, settingsIn } from '../unit-file.js';

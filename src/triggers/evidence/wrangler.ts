@@ -1,5 +1,6 @@
+import { wranglerFileFor } from '../../deploy/wrangler-names.js';
 import type { Finding } from '../types.js';
-import { workerIn, wranglerFileFor } from '../wrangler-config.js';
+import { workerIn } from '../wrangler-config.js';
 import { option } from './shell.js';
 import { found, kindOf, locate, moved, type Trail } from './trail.js';
 

@@ -1,4 +1,5 @@
 import type { CalendarSpecDescription, Client, ScheduleDescription } from '@temporalio/client';
+import { describeSchedule, listedIds } from '../../client/schedule-reads.js';
 import { formatDuration } from '../../model/duration.js';
 import { deployId } from '../../model/ids.js';
 import { hintsAtDeploy } from '../evidence/trail.js';
@@ -44,20 +45,9 @@ function judge({ scheduleId, action }: ScheduleDescription, service: string): Fi
   return { deploys: 'maybe', why };
 }
 
-/** Undefined if there is no such schedule. */
-export async function describeSchedule(client: Client, id: string): Promise<ScheduleDescription | undefined> {
-  try {
-    return await client.schedule.getHandle(id).describe();
-  } catch (error) {
-    if ((error as Error).name === 'ScheduleNotFoundError') return undefined;
-    throw error;
-  }
-}
-
 export async function temporalSchedules(client: Client, service: string): Promise<Entry[]> {
   // The list lags behind, so the owner is asked for by name, and each of the others is read again.
-  const ids = new Set([deployId(service)]);
-  for await (const { scheduleId } of client.schedule.list()) ids.add(scheduleId);
+  const ids = new Set([deployId(service), ...(await listedIds(client))]);
   const entries: Entry[] = [];
   for (const id of ids) {
     const schedule = await describeSchedule(client, id);
