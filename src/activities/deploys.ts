@@ -99,6 +99,8 @@ export function deployActivities({ client, config, installation }: WorkerContext
     loadDeployState: (service) => readDeployState(client, service),
 
     planDeploy({ service, version, replaceGradual, slot }) {
+      // Anyone can send the queue a ticket, so it may never have been admitted.
+      const request = parseDeployRequest({ service, version, replaceGradual });
       const now = config.fresh();
       const deploy = deployConfigOf(now, service);
       const freezes = slot === undefined ? [] : now.freezes.filter(({ hosts }) => !hosts);
@@ -110,7 +112,7 @@ export function deployActivities({ client, config, installation }: WorkerContext
         planJob(jobsDir(now, service), {
           format: 1,
           configFile: now.file,
-          request: { service, version, replaceGradual },
+          request,
           deadline: Date.now() + deploy.timeout,
           installation,
         }),

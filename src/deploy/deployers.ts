@@ -1,8 +1,10 @@
 // The platforms that a service can be deployed to, behind one interface.
+import { findUp } from '../files/find-up.js';
 import { Cloudflare, deployMessage } from './cloudflare.js';
+import { REDACTED } from './redact.js';
 import type { DeployConfig } from './request.js';
 import type { Shell } from './shell.js';
-import { cloudflareWorkerOf, findUpwards } from './wrangler-file.js';
+import { cloudflareWorkerOf } from './wrangler-file.js';
 
 /** The most that Cloudflare keeps in a version's tag. */
 const MAX_VERSION_BYTES = 100;
@@ -30,6 +32,13 @@ export function printedVersion(label: string, output: string): string | null {
     throw new Error(
       `"${label}" must print only a version, on one line of at most ${MAX_VERSION_BYTES} bytes. ` +
         `Send the rest to stderr. It printed ${JSON.stringify(version.slice(0, 200))}.`,
+    );
+  }
+  // Two versions could differ only in what was hidden, and neither would be the one to deploy.
+  if (version.includes(REDACTED)) {
+    throw new Error(
+      `"${label}" printed ${version}, where part of it equals a secret variable of the worker. ` +
+        'Leave that out of the version, or rename the variable if it is no secret.',
     );
   }
   return version || null;
@@ -62,7 +71,7 @@ function wranglerDeployer(config: DeployConfig, shell: Shell, installation: stri
       return { version: shares.map(({ tag, percentage }) => `${tag} at ${percentage}%`).join(' and '), gradual: true };
     },
     deploy(version) {
-      const wrangler = findUpwards(config.dir, 'node_modules/.bin/wrangler') ?? 'wrangler';
+      const wrangler = findUp(config.dir, 'node_modules/.bin/wrangler') ?? 'wrangler';
       const env = config.wrangler?.env ? [`--env=${config.wrangler.env}`] : [];
       const labels = [`--tag=${version}`, `--message=${deployMessage(installation)}`];
       return shell('wrangler deploy', [wrangler, 'deploy', ...env, ...labels], version);

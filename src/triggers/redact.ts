@@ -1,4 +1,5 @@
 // A cron line has nowhere else to keep a password, so its command is shown with anything like one taken out.
+import { ownSecrets } from '../deploy/redact.js';
 
 const HIDDEN = '***';
 const SECRET_NAME = String.raw`[\w.-]{0,60}(?:token|secret|pass|pwd|key|auth|credential|cookie|session|signature|hook|dsn|_pat\b|_pw\b)[\w.-]{0,60}`;
@@ -45,6 +46,5 @@ export function redact(command: string): string {
 
 /** Hides the secrets that this process was given, whatever they look like. IDs are made without it. */
 export function hideOwnSecrets(text: string): string {
-  const secrets = Object.entries(process.env).filter(([name]) => /TOKEN|SECRET|PASSWORD|API_KEY/.test(name));
-  return secrets.reduce((rest, [, value = '']) => (value.length >= 8 ? rest.replaceAll(value, HIDDEN) : rest), text);
+  return ownSecrets().reduce((rest, secret) => rest.replaceAll(secret, HIDDEN), text);
 }

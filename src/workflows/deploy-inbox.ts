@@ -32,7 +32,9 @@ export function openInbox(service: string, inbox: Message[]): void {
   });
   setHandler(submitSignal, (submission) => {
     const ticket: unknown = (submission as Partial<Submission> | null)?.ticket;
-    if (textOf(ticket, 'service') === service && textOf(submission.replyTo, 'workflowId') && small(submission)) {
+    // One that was made by hand could otherwise throw in the loop, and so block the queue.
+    const whole = ['requestId', 'source', 'requestedAt'].every((field) => textOf(ticket, field));
+    if (whole && textOf(ticket, 'service') === service && textOf(submission.replyTo, 'workflowId') && small(submission)) {
       inbox.push({ ...submission, kind: 'submit' });
     }
   });
