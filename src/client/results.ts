@@ -26,7 +26,12 @@ const isUntouched = async (handle: WorkflowHandle): Promise<boolean> =>
   !(await handle.fetchHistory()).events?.some((it) => it.workflowTaskCompletedEventAttributes);
 
 /** Rejects once no worker is left to end the workflow. One that none has begun is ended, so it cannot act later. */
-async function watchWorker(client: Client, taskQueue: string, handle: WorkflowHandle, signal: AbortSignal): Promise<never> {
+async function watchWorker(
+  client: Client,
+  taskQueue: string,
+  handle: WorkflowHandle,
+  signal: AbortSignal,
+): Promise<never> {
   for (;;) {
     await sleep(PICK_UP_MS, undefined, { signal });
     if (await isUntouched(handle)) {

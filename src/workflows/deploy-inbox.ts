@@ -34,7 +34,12 @@ export function openInbox(service: string, inbox: Message[]): void {
     const ticket: unknown = (submission as Partial<Submission> | null)?.ticket;
     // One that was made by hand could otherwise throw in the loop, and so block the queue.
     const whole = ['requestId', 'source', 'requestedAt'].every((field) => textOf(ticket, field));
-    if (whole && textOf(ticket, 'service') === service && textOf(submission.replyTo, 'workflowId') && small(submission)) {
+    if (
+      whole &&
+      textOf(ticket, 'service') === service &&
+      textOf(submission.replyTo, 'workflowId') &&
+      small(submission)
+    ) {
       inbox.push({ ...submission, kind: 'submit' });
     }
   });
