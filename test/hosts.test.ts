@@ -1,4 +1,5 @@
 // Jobs, the lock and the journal, on practice hosts.
+import { execFileSync } from 'node:child_process';
 import {
   appendFileSync,
   cpSync,
@@ -227,4 +228,12 @@ test("a repository's credentials are kept out of messages", () => {
   expect(withoutSecrets("Failed to fetch https://ops:hunter2@repo.example/a 404, 'https://u.example/b?token=x'")).toBe(
     "Failed to fetch https://***@repo.example/a 404, 'https://u.example/b?***'",
   );
+});
+
+test("on CentOS, the advisories of a stand-in for EPEL do not answer for the system's security", () => {
+  const script = `. "$1/remote/state.sh"; . "$1/drivers/dnf/dnf.sh"; dnf_program=epel
+    epel() { say 'FEDORA-EPEL-2026-1a Important/Sec. htop-3.3-1.el9.x86_64'; }
+    for os in 'centos 9' 'rocky 9.4'; do dnf_lookup set security; done`;
+  const output = execFileSync('sh', ['-c', script, 'sh', join(ROOT, 'src')], { encoding: 'utf8' });
+  expect(output).toBe('no-data\nfix htop 3.3-1.el9\n');
 });

@@ -50,6 +50,8 @@ dnf_lookup() {
     dnf_query_all repoquery --upgrades --qf 'fix %{name}\n' && say "$output"
     return
   fi
+  # CentOS publishes no advisories, and those of EPEL would make it look patched.
+  case "$1 $os" in 'set centos'* | 'cve centos'*) say no-data && return ;; esac
   [ "$1" != cve ] || with_cve=--with-cve
   dnf_query_all updateinfo list $with_cve || return
   fixes=$(say "$output" | awk -v kind="$1" -v id="$2" '

@@ -142,5 +142,6 @@ say_facts() {
   printf '%s\n' "boot $boot" "machine $machine" "os $os" "driver $driver" "unfinished $mark"
   if rebooting; then say rebooting; fi
   [ -n "$busy" ] || say "broken $unsettled"
-  say "${judgement#*"${NL}answer$NL"}"
+  # The shell's own ${judgement#*...} takes time by the square of the length, which a thousand packages make felt.
+  say "$judgement" | sed '1,/^answer$/d'
 }

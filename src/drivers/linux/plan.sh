@@ -63,11 +63,7 @@ resolve() {
 }
 
 # Sets $item_pins to what item N alone would install.
-pins_of() {
-  item_pins=${judgement#*"${NL}item-pins $1 "}
-  item_pins=${item_pins%%"$NL"*}
-  case $judgement in *"${NL}item-pins $1 "*) ;; *) item_pins= ;; esac
-}
+pins_of() { item_pins=$(say "$judgement" | sed -n "s/^item-pins $1 //p"); }
 
 # Succeeds if the simulation in $reply changes nothing but the pins.
 only_pins() {
