@@ -9,8 +9,11 @@ export function isHistoryLong(): boolean {
   return continueAsNewSuggested || historyLength > MAX_EVENTS || historySize > MAX_BYTES;
 }
 
-/** State passed as input is trusted only from the workflow's own run before. */
-export const isContinued = (): boolean => workflowInfo().continuedFromExecutionRunId !== undefined;
+/** State passed as input is trusted only from the workflow's own run before. A retry or a cron repeats the caller's. */
+export function isContinued(): boolean {
+  const { continuedFromExecutionRunId, attempt, cronSchedule } = workflowInfo();
+  return continuedFromExecutionRunId !== undefined && attempt === 1 && !cronSchedule;
+}
 
 /** The next run gets neither the memo nor the search attributes unless they are named. */
 export function continueWith(state: object): Promise<never> {

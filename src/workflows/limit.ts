@@ -3,6 +3,7 @@ import { CancellationScope, condition, setCurrentDetails, setHandler } from '@te
 import { isoTime } from '../model/duration.js';
 import { hostId } from '../model/ids.js';
 import type { LimitStatus, SlotRequest } from '../model/visit.js';
+import { listen, requireInput } from './by-hand.js';
 import { continueWith, isContinued, isHistoryLong } from './history.js';
 import { acquireSignal, releaseSignal, slotSignal, statusQuery, tell } from './messages.js';
 
@@ -44,15 +45,16 @@ function answerAll(state: LimitState): Promise<unknown> {
 }
 
 export function limit(input: Pick<LimitState, 'limit'>): Promise<void> {
+  requireInput('limit', input, { limit: '' });
   const state = (isContinued() ? input : { ...input, holders: [], waiting: [], told: [], maxDown: 0 }) as LimitState;
   let changes = 0;
   setHandler(statusQuery, (): LimitStatus => ({ limit: state.limit, holders: state.holders, waiting: state.waiting }));
-  setHandler(acquireSignal, (request) => {
+  listen(acquireSignal, { host: '', runId: '', ticket: '', maxDown: 0 }, (request) => {
     state.maxDown = request.maxDown;
     if (!state.waiting.some(({ ticket }) => ticket === request.ticket)) state.waiting.push(request);
     changes += 1;
   });
-  setHandler(releaseSignal, (message) => {
+  listen(releaseSignal, { host: '' }, (message) => {
     release(state, message);
     changes += 1;
   });

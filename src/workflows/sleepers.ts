@@ -2,6 +2,7 @@
 import { sleep } from '@temporalio/workflow';
 import type { Claim, Holder } from '../model/claim.js';
 import type { Author } from '../model/host.js';
+import { requireInput } from './by-hand.js';
 import { quick } from './proxies.js';
 
 const WEEK_MS = 7 * 86_400_000;
@@ -12,12 +13,15 @@ async function timeLeft(holder: Holder): Promise<number> {
 }
 
 /** `patch/<host>/<patch>`. It never continues as new, since its run ID is what its owner holds. */
-export async function claim({ holder }: Claim): Promise<'expired'> {
+export async function claim(input: Claim): Promise<'expired'> {
+  requireInput('claim', input, { holder: { wave: '', chain: '', lease: 0 } });
+  const { holder } = input;
   for (let left = await timeLeft(holder); left > 0; left = await timeLeft(holder)) await sleep(left);
   return 'expired';
 }
 
 export async function page(input: { owner: Author; content: unknown }): Promise<void> {
+  requireInput('page', input, { owner: { wave: '', chain: '' } });
   const holder = { ...input.owner, startedAt: 0, lease: 0 };
   while ((await timeLeft(holder)) > 0) await sleep(WEEK_MS);
 }

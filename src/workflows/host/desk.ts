@@ -3,6 +3,7 @@ import { setCurrentDetails, setHandler } from '@temporalio/workflow';
 import { isoTime } from '../../model/duration.js';
 import type { Wait } from '../../model/report.js';
 import type { HostStatus, VisitRequest } from '../../model/visit.js';
+import { listen } from '../by-hand.js';
 import { statusQuery, visitSignal, withdrawSignal } from '../messages.js';
 
 /** A repeat comes within minutes, and one that is forgotten is still turned away when its wave is asked. */
@@ -19,7 +20,7 @@ export class Desk {
   private doing: Omit<HostStatus, 'host' | 'queued'> = { step: 'starting', since: isoTime(Date.now()), waves: [] };
 
   constructor(readonly state: DeskState) {
-    setHandler(visitSignal, (request) => this.add(request));
+    listen(visitSignal, { id: '', page: '', patches: [], terms: { wave: '' } }, (request) => this.add(request));
     setHandler(withdrawSignal, (id) => void (state.withdrawn = [...state.withdrawn, id].slice(-REMEMBERED)));
     setHandler(statusQuery, (): HostStatus => {
       return { host: state.host, ...this.doing, queued: state.queue.map(({ terms }) => terms.wave) };

@@ -3,6 +3,7 @@ import { ActivityFailure, allHandlersFinished, CancellationScope, condition } fr
 import { messageOf } from '../../model/errors.js';
 import type { HostFacts } from '../../model/host.js';
 import type { Guards } from '../../activities/admission.js';
+import { requireInput } from '../by-hand.js';
 import { continueWith, isContinued, isHistoryLong } from '../history.js';
 import { remote } from '../proxies.js';
 import { Desk, type DeskState } from './desk.js';
@@ -126,6 +127,7 @@ async function visit(party: Party, slots: Slots, waited: boolean): Promise<void>
 }
 
 export function host(input: Pick<DeskState, 'host'>): Promise<void> {
+  requireInput('host', input, { host: '' });
   const desk = new Desk(
     (isContinued() ? input : { host: input.host, queue: [], seen: [], withdrawn: [] }) as DeskState,
   );

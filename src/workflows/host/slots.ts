@@ -1,8 +1,9 @@
 // A host's side of `maxDown`.
-import { condition, setHandler, uuid4, workflowInfo } from '@temporalio/workflow';
+import { condition, uuid4, workflowInfo } from '@temporalio/workflow';
 import { limitId, waveId } from '../../model/ids.js';
 import type { Wait } from '../../model/report.js';
 import { limitWait, type SlotAnswer } from '../../model/visit.js';
+import { listen } from '../by-hand.js';
 import { heldSignal, releaseSignal, slotSignal, tell } from '../messages.js';
 import { quick } from '../proxies.js';
 import type { Party } from './party.js';
@@ -15,7 +16,7 @@ export class Slots {
   private readonly asked = new Map<string, { limit: string; answer?: SlotAnswer }>();
 
   constructor(private readonly host: string) {
-    setHandler(slotSignal, async (answer) => {
+    listen(slotSignal, { limit: '', ticket: '' }, async (answer) => {
       const request = this.asked.get(answer.ticket);
       if (request) request.answer = answer;
       // A late repeat of a request that we have given up must not hold a slot.

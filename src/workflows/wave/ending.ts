@@ -1,5 +1,12 @@
 // How a wave ends: it gives up what it holds, has itself reconciled, and says how it went.
-import { ApplicationFailure, executeChild, log, metricMeter, setCurrentDetails } from '@temporalio/workflow';
+import {
+  ApplicationFailure,
+  executeChild,
+  log,
+  metricMeter,
+  setCurrentDetails,
+  setHandler,
+} from '@temporalio/workflow';
 import { messageOf } from '../../model/errors.js';
 import { reconcileId } from '../../model/ids.js';
 import type { NotifyEvent } from '../../model/notice.js';
@@ -7,7 +14,6 @@ import { OUTCOMES, type Reconciled } from '../../model/report.js';
 import { isOpen, MARKS, type Rollout } from '../../model/rollout.js';
 import { type Snapshot, snapshotOf } from '../../model/snapshot.js';
 import { statusQuery } from '../messages.js';
-import { setHandler } from '@temporalio/workflow';
 import { announce } from '../notify.js';
 import { quick } from '../proxies.js';
 import type { reconcile } from '../reconcile.js';

@@ -1,11 +1,11 @@
 // What hosts, other waves and clients say to a wave, and ask of it.
 import { ApplicationFailure, setHandler } from '@temporalio/workflow';
 import { isLarge, outlineOf } from '../../model/outline.js';
-import { book, isRolling, visitOf } from '../../model/pacing.js';
+import { book, isRolling, reasonToStop, visitOf } from '../../model/pacing.js';
 import { enlist, FOLLOWED, hasWork, type HostState, isOpen, OWN } from '../../model/rollout.js';
 import { hostWaits, progressOf, snapshotOf } from '../../model/snapshot.js';
 import type { VisitRequest } from '../../model/visit.js';
-import { reasonToStop } from '../../model/pacing.js';
+import { listen } from '../by-hand.js';
 import * as messages from '../messages.js';
 import type { Run } from './run.js';
 
@@ -47,12 +47,12 @@ function handleHosts(run: Run): void {
   setHandler(messages.inviteUpdate, (key) => acceptInvitation(run, key), {
     validator: (key: string) => void checkInvitation(run, key),
   });
-  setHandler(messages.heldSignal, ({ host: key, id, wait }) => {
+  listen(messages.heldSignal, { host: '', id: '' }, ({ host: key, id, wait }) => {
     const host = current(key, id);
     if (host) Object.assign(visitOf(state, host) ?? {}, { wait });
     run.wake();
   });
-  setHandler(messages.visitedSignal, ({ id, news }) => {
+  listen(messages.visitedSignal, { id: '', news: { record: { host: '' } } }, ({ id, news }) => {
     const host = current(news.record.host, id);
     if (!host) return;
     delete state.visits[host.key];
@@ -68,14 +68,14 @@ function handleHosts(run: Run): void {
 
 function handleWaves(run: Run): void {
   const { state } = run;
-  setHandler(messages.followSignal, ({ chain, follower, hosts }) => {
+  listen(messages.followSignal, { chain: '', follower: { wave: '' }, hosts: [] }, ({ chain, follower, hosts }) => {
     if (chain !== state.chain) return;
     const index = enlist(state.followers, follower);
     for (const host of hosts.map((key) => run.host(key))) {
       if (host && !host.followedBy?.includes(index)) host.followedBy = [...(host.followedBy ?? []), index];
     }
   });
-  setHandler(messages.recheckSignal, (hosts) => {
+  listen(messages.recheckSignal, [], (hosts) => {
     for (const host of hosts.map((key) => run.host(key))) if (host && isOpen(host)) host.stale = true;
     run.wake();
   });

@@ -1,0 +1,28 @@
+// Temporal's UI lets a person start any workflow and send any signal, with any input or none. A TypeError over that
+// would fail the workflow task for ever, and with it hold the workflow's claims, queue or slots.
+import { ApplicationFailure, defineSignal, log, setHandler, type SignalDefinition } from '@temporalio/workflow';
+
+/** Whether `value` has the members of `example`, with their types. */
+function isLike(value: unknown, example: unknown): boolean {
+  if (Array.isArray(example)) return Array.isArray(value);
+  if (typeof example !== 'object' || example === null) return typeof value === typeof example;
+  if (typeof value !== 'object' || value === null) return false;
+  return Object.entries(example).every(([key, member]) => isLike((value as Record<string, unknown>)[key], member));
+}
+
+/** For a workflow that only wavelock itself starts. */
+export function requireInput(type: string, input: unknown, example: object): void {
+  if (isLike(input, example)) return;
+  throw ApplicationFailure.nonRetryable(`"${type}" is started by waves, not by hand.`, 'InvalidInput');
+}
+
+/** For a signal that only wavelock itself sends. A message that is not like `example` is ignored. */
+export function listen<T>(
+  { name }: SignalDefinition<[T]>,
+  example: unknown,
+  handler: (message: T) => void | Promise<void>,
+): void {
+  setHandler(defineSignal<[unknown]>(name), (message) =>
+    isLike(message, example) ? handler(message as T) : log.warn('A malformed signal was ignored', { signal: name }),
+  );
+}
