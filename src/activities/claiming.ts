@@ -6,6 +6,7 @@ import { type Closing, type Holder, isOlder } from '../model/claim.js';
 import { isoTime } from '../model/duration.js';
 import { hostId, waveId } from '../model/ids.js';
 import { isMet, laterReboot, type TargetRecord } from '../model/ledger.js';
+import { parsePatch } from '../model/patch.js';
 import type { Steal } from '../model/report.js';
 import { emptyNews, type Errand, type News, type VisitRequest } from '../model/visit.js';
 import type { Terms } from '../model/wave.js';
@@ -95,7 +96,7 @@ export class Claimer {
         continue;
       }
       const closing = found && (await closingOf(client, found.run));
-      if (closing?.kind === 'settled' && (found?.closedAt ?? 0) >= this.me.startedAt)
+      if (closing?.kind === 'settled' && (found?.closedAt ?? 0) >= this.me.startedAt && this.mayInherit(patch, closing))
         return { kind: 'settled', closing };
       const took = closing?.kind === 'taken' && closing.chain === this.me.chain ? closing.steal : undefined;
       const claim = { host, patch, holder: this.me, claimedAt: isoTime(Date.now()), took };
@@ -104,6 +105,16 @@ export class Claimer {
       const run = await startClaim(client, claim, { taskQueue, typedSearchAttributes });
       if (run) return { kind: 'own', run, took };
     }
+  }
+
+  /**
+   * A host that was down at plan time is claimed by a key without versions, and each wave holds it to its own plan. So
+   * another wave's success says nothing about our versions, and we ask the host.
+   */
+  private mayInherit(key: string, { by, result }: Settled): boolean {
+    const patch = parsePatch(key, this.pursuit.terms.commands);
+    const vague = patch?.kind === 'set' || (patch?.kind === 'package' && patch.version === undefined);
+    return !vague || by.chain === this.me.chain || !isMet(result.outcome);
   }
 
   /** Gives undefined after closing the claim for us to take. */

@@ -73,8 +73,8 @@ export async function plannedFor(fleet: Fleet, { host, page, patches }: Errand):
 }
 
 /** Anyone who can start a workflow can write a page, so its text is checked again before it goes to a host. */
-export function requestFor(fleet: Fleet, text: string, packages?: PackageChange[]): PatchRequest {
-  const patch = parsePatch(text, Object.keys(fleet.site().config.commandPatches));
+export function requestFor(text: string, commands: readonly string[], packages?: PackageChange[]): PatchRequest {
+  const patch = parsePatch(text, commands);
   const odd = patch?.kind === 'kb' ? undefined : packages?.find(({ name, to }) => !/^\w[^\s]*$/.test(`${name}=${to}`));
   if (patch && !odd) return { patch, packages };
   throw new WavelockError(

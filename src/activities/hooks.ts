@@ -11,13 +11,21 @@ import type { Fleet } from './fleet.js';
 
 const TAIL_CHARACTERS = 600;
 const LAST_OUTPUT_MS = 200;
+/** Node's timers hold no more. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface HookActivities {
   /** Gives what went wrong, if anything did. */
   runHooks(this: void, host: string, kind: Guards['hooks'][number], waves: string[]): Promise<string | undefined>;
 }
 
-async function runHere(command: string, cwd: string, env: object, signal: AbortSignal): Promise<CommandResult> {
+async function runHere(
+  command: string,
+  cwd: string,
+  env: object,
+  timeoutMs: number,
+  signal: AbortSignal,
+): Promise<CommandResult> {
   signal.throwIfAborted();
   const child = spawn('sh', ['-c', command], {
     cwd,
@@ -30,8 +38,10 @@ async function runHere(command: string, cwd: string, env: object, signal: AbortS
   for (const stream of [child.stdout, child.stderr]) stream.setEncoding('utf8').on('data', keep);
   const killGroup = (): void => void (child.pid && child.exitCode === null && process.kill(-child.pid, 'SIGKILL'));
   signal.addEventListener('abort', killGroup);
+  // Not AbortSignal.timeout: inside AbortSignal.any, Node 20 collects it as garbage, and it never fires.
+  const timer = setTimeout(killGroup, Math.min(timeoutMs, MAX_TIMER_MS));
   const closed = new Promise((resolve) => child.once('close', resolve));
-  const [exitCode] = (await once(child, 'exit')) as [number | null];
+  const [exitCode] = (await once(child, 'exit').finally(() => clearTimeout(timer))) as [number | null];
   signal.removeEventListener('abort', killGroup);
   // A daemon that the hook started may hold the pipes open for ever.
   await Promise.race([closed, sleep(LAST_OUTPUT_MS)]);
@@ -55,7 +65,7 @@ export function hookActivities(fleet: Fleet): HookActivities {
           try {
             const { exitCode, output } = await (hook.on === 'host'
               ? fleet.agent(host, signal).run(command, env, hook.timeout)
-              : runHere(command, site.config.dir, env, AbortSignal.any([signal, AbortSignal.timeout(hook.timeout)])));
+              : runHere(command, site.config.dir, env, hook.timeout, signal));
             signal.throwIfAborted();
             if (exitCode === 0) continue;
             const how =

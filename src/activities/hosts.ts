@@ -42,8 +42,11 @@ export interface HostActivities {
   markUnfinished(this: void, host: string, unfinished: boolean): Promise<Down | undefined>;
 }
 
-/** Calls again while the host does not answer. Once it may be at work for us, it gets `rejoinMs` from the last contact. */
-async function patiently<T>(call: () => Promise<T>, signal: AbortSignal, rejoinMs: number): Promise<T | Down> {
+/**
+ * Calls again while the host does not answer. A job on it gets `rejoinMs` from the last contact. Any other call gets no
+ * more time for having been long, or a host whose package database hangs would be asked for ever.
+ */
+async function patiently<T>(call: () => Promise<T>, signal: AbortSignal, rejoinMs?: number): Promise<T | Down> {
   let engaged = Context.current().info.attempt > 1;
   let since = Date.now();
   for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {
@@ -54,8 +57,9 @@ async function patiently<T>(call: () => Promise<T>, signal: AbortSignal, rejoinM
       signal.throwIfAborted();
       if (!(error instanceof HostUnreachable)) throw error;
       const { lasting, mayHaveRun } = error.facts;
-      if (mayHaveRun && (!engaged || Date.now() - calledAt > REJOIN_MS / 2)) [engaged, since] = [true, Date.now()];
-      if ((lasting && !engaged) || Date.now() - since > (engaged ? rejoinMs : FIRST_CONTACT_MS)) {
+      const wasAtWork = rejoinMs !== undefined && !lasting && Date.now() - calledAt > REJOIN_MS / 2;
+      if (mayHaveRun && (!engaged || wasAtWork)) [engaged, since] = [true, Date.now()];
+      if ((lasting && !engaged) || Date.now() - since > (engaged ? (rejoinMs ?? REJOIN_MS) : FIRST_CONTACT_MS)) {
         const unknown = engaged ? ' It was lost during the visit, so what was done there is unknown.' : '';
         return { kind: 'down', detail: error.message + unknown };
       }
@@ -65,10 +69,10 @@ async function patiently<T>(call: () => Promise<T>, signal: AbortSignal, rejoinM
 }
 
 async function itemsOf(fleet: Fleet, share: Share): Promise<(InstallItem & { record: TargetRecord })[]> {
-  const { wave, chain, onSuperseded, reboot } = share.terms;
+  const { wave, chain, onSuperseded, reboot, commands } = share.terms;
   return (await plannedFor(fleet, share)).map((plan) => {
     const record = { ...plan, ...share.resolved?.[plan.patch] };
-    const request = requestFor(fleet, record.patch, record.planned);
+    const request = requestFor(record.patch, commands, record.planned);
     const key = record.key ?? record.patch;
     return { ...request, key, wave, chain, onSuperseded, rebootAfter: reboot === 'after-install', record };
   });
@@ -148,7 +152,7 @@ async function install(fleet: Fleet, agent: HostAgent, job: string, shares: Shar
 export function hostActivities(fleet: Fleet): HostActivities {
   return {
     inspectHost: (host, shares) =>
-      heartbeating((signal) => patiently(() => inspect(fleet, fleet.agent(host, signal), shares), signal, REJOIN_MS)),
+      heartbeating((signal) => patiently(() => inspect(fleet, fleet.agent(host, signal), shares), signal)),
 
     installOnHost: (host, job, shares) =>
       heartbeating((signal) => {
@@ -201,7 +205,7 @@ export function hostActivities(fleet: Fleet): HostActivities {
     markUnfinished: (host, unfinished) =>
       heartbeating(async (signal) => {
         const marking = (): Promise<void> => fleet.agent(host, signal).setUnfinished(unfinished);
-        return (await patiently(marking, signal, REJOIN_MS)) ?? undefined;
+        return (await patiently(marking, signal)) ?? undefined;
       }),
   };
 }

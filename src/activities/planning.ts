@@ -38,10 +38,15 @@ export interface PlanningActivities {
   probeHosts(this: void, owner: Author, rules: WaveRules, seedPage: string): Promise<Probed>;
 }
 
-async function planHost(fleet: Fleet, seed: HostRecord, signal: AbortSignal): Promise<[HostRecord, HostFacts?]> {
+async function planHost(
+  fleet: Fleet,
+  { commands }: WaveRules,
+  seed: HostRecord,
+  signal: AbortSignal,
+): Promise<[HostRecord, HostFacts?]> {
   if (seed.carried) return [seed];
   const open = seed.targets.filter(({ carried }) => !carried);
-  const questions = open.map((target) => questionFor(target, (text) => requestFor(fleet, text, target.planned).patch));
+  const questions = open.map((it) => questionFor(it, (text) => requestFor(text, commands, it.planned).patch));
   let probe: Probe | undefined;
   let down: string | undefined;
   try {
@@ -84,7 +89,8 @@ export function planningActivities(fleet: Fleet): PlanningActivities {
 
     probeHosts: (owner, rules, seedPage) =>
       heartbeating(async (signal) => {
-        const plans = await probes.map(await fleet.pages.records([seedPage]), (seed) => planHost(fleet, seed, signal));
+        const seeds = await fleet.pages.records([seedPage]);
+        const plans = await probes.map(seeds, (seed) => planHost(fleet, rules, seed, signal));
         const written = await fleet.pages.writeRecords(
           owner,
           plans.map(([record]) => record),

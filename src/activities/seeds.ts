@@ -69,7 +69,9 @@ function rulesOf(spec: WaveSpec, site: Site): WaveRules {
     refuse('The wave has an override, but the config allows none. Remove it, or set "allowOverride: true".');
   }
   const paces = rings.map(({ hosts: _members, size: _size, ...pace }) => pace);
-  return { ...rules, patches: [...scopesOf(spec, site).keys()], rings: [...paces, {}] };
+  const patches = [...scopesOf(spec, site).keys()];
+  const commands = patches.filter((patch) => Object.hasOwn(site.config.commandPatches, patch));
+  return { ...rules, patches, commands, rings: [...paces, {}] };
 }
 
 function ringsOf(spec: WaveSpec, site: Site, keys: readonly string[]): Map<string, number> {

@@ -67,7 +67,7 @@ export interface LedgerPage {
 type PackedTarget = Omit<TargetRecord, 'planned' | 'changed'> & { planned?: number; changed?: number };
 
 /** Leaves room for the last record within the 500 KB that we allow a payload. */
-export const PAGE_BYTES = 250_000;
+const PAGE_BYTES = 250_000;
 
 export function packPages(records: readonly HostRecord[]): LedgerPage[] {
   const pages: LedgerPage[] = [];

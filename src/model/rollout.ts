@@ -101,9 +101,9 @@ export function patchesMarked(state: Rollout, host: HostState, marks: string): s
 }
 
 export function termsOf({ rules, chain, startedAt }: Rollout, ring: number): Terms {
-  const { name: wave, rebootTimeout, lease, onClaimed, onExpired, onSuperseded, override } = rules;
+  const { name: wave, rebootTimeout, lease, onClaimed, onExpired, onSuperseded, override, commands } = rules;
   const { reboot, window, notAfter } = paceOf(rules, ring);
-  const conduct = { rebootTimeout, lease, onClaimed, onExpired, onSuperseded, override };
+  const conduct = { rebootTimeout, lease, onClaimed, onExpired, onSuperseded, override, commands };
   return { wave, chain, startedAt, reboot, window, notAfter, ...conduct };
 }
 

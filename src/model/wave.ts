@@ -43,6 +43,8 @@ interface Conduct {
   onExpired: 'steal' | 'leave';
   onSuperseded: 'fail' | 'newer';
   override?: Override;
+  /** Which of its patches are command patches. One that has left the config would otherwise pass for a package. */
+  commands: string[];
 }
 
 export interface WaveRules extends Pace, Conduct {
