@@ -39,11 +39,13 @@ function stage(name: string, deploy = GATED, more = {}) {
     outcomes: async () => (await deployHistory(site.client, name)).runs.map(({ outcome }) => outcome),
     go: () => site.write(`${name}/go`, ''),
     /** Ends the job's own process, and with `all` its command too, as a power cut does. */
-    killJob(all: boolean) {
+    async killJob(all: boolean) {
       const jobs = join(site.dir, `${name}-a/.wavelock/deploys/${name}`);
       const read = (file: string) => JSON.parse(readFileSync(join(jobs, readdirSync(jobs).at(-1)!, file), 'utf8'));
+      // The command can speak before the job has noted its process.
+      const leader = await until(() => read('command.json').leader);
       process.kill(read('owner.json').pid, 'SIGKILL');
-      if (all) process.kill(-read('command.json').leader.pid, 'SIGKILL');
+      if (all) process.kill(-leader.pid, 'SIGKILL');
     },
   };
 }
@@ -105,9 +107,9 @@ describe.concurrent('one deploy at a time', { timeout: 240_000 }, () => {
     await it.worker();
     const request = it.run();
     await it.started();
-    it.killJob(true);
+    await it.killJob(true);
     await until(() => witness(site, 'crash').length === 2);
-    it.killJob(false);
+    await it.killJob(false);
     const second = it.run();
     await it.queued(2);
     it.go();

@@ -26,11 +26,11 @@ const ended = (name: string, count: number) =>
     return runs.length >= count && runs;
   }).then((runs) => runs as any[]);
 const queue = (name: string) => site.client.workflow.getHandle(`deploy/${name}`);
-const signal = (name: string, payload: unknown) =>
+const signal = (name: string, payload: unknown, signal = 'request') =>
   site.client.workflow.signalWithStart('deployQueue', {
     workflowId: `deploy/${name}`,
     taskQueue: 'wavelock',
-    signal: 'request',
+    signal,
     signalArgs: [payload],
   });
 const start = (name: string, workflowId: string, more = {}) =>
@@ -69,6 +69,7 @@ beforeAll(async () => {
     }),
     ...service(site, 'leaky', 'env | grep -e ^CLOUDFLARE -e ^HOOK; echo https://bob:hunter22@git.example/x >&2; false'),
     ...service(site, 'strict'),
+    ...service(site, 'masked', undefined, { version: 'echo "$CLOUDFLARE_API_TOKEN-1"' }),
     ...service(site, 'frozen', undefined, { cron: NOT_SOON }),
     edge: { dir: 'edge', version: 'cat wanted', wrangler: { env: 'production' } },
   };
@@ -245,6 +246,11 @@ describe.concurrent('the run lock', { timeout: 240_000 }, () => {
     expect(witness(site, 'blind')).toEqual([]);
   });
 
+  test('a version that holds a secret is refused, and not deployed with that part hidden', async () => {
+    expect(await run('masked')).toMatchObject({ outcome: 'failed', failedStep: 'version' });
+    expect(witness(site, 'masked')).toEqual([]);
+  });
+
   test('prepare comes before the version, and the smoke test runs also when nothing was deployed', async () => {
     expect(await run('steps')).toMatchObject({ outcome: 'deployed', version: 'v2' });
     site.write('steps/broken', '');
@@ -264,6 +270,13 @@ describe.concurrent('the run lock', { timeout: 240_000 }, () => {
 
     for (const payload of [null, 'x'.repeat(100_000), { service: 'other' }]) await signal('strict', payload);
     expect((await ended('strict', 3)).map(({ outcome }) => outcome)).toEqual(['failed', 'failed', 'failed']);
+
+    const whole = { service: 'strict', requestId: 'made', source: 'hand', requestedAt: new Date().toISOString() };
+    for (const ticket of [{ service: 'strict' }, { ...whole, version: '--force now' }]) {
+      await signal('strict', { ticket, replyTo: { workflowId: 'nobody' } }, 'submit');
+    }
+    const [latest, ...earlier] = await ended('strict', 4);
+    expect([latest.requestId, latest.detail, earlier.length]).toEqual(['made', expect.stringContaining('version'), 3]);
     expect(witness(site, 'strict')).toEqual([]);
     expect(await site.cli('deploy', 'pause', 'nope')).toMatchObject({ code: 2, json: { error: { type: 'NotFound' } } });
   });
