@@ -1,4 +1,5 @@
 // Finds the runs of waves, and reads what they recorded.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
 import { isGrpcDeadlineError, isGrpcServiceError } from '@temporalio/client';
 import { WavelockError } from '../model/errors.js';
@@ -9,6 +10,7 @@ import type { Pages } from './pages.js';
 import { decodeFirst, describeRun, eventOf, isRunning, quoted } from './runs.js';
 
 const QUERY_TIMEOUT_MS = 20_000;
+const ASK_AGAIN_MS = 200;
 const GRPC_FAILED_PRECONDITION = 9;
 
 export type WaveRun = Pick<
@@ -55,14 +57,21 @@ export async function ask<T>(
   query: string,
   ...args: unknown[]
 ): Promise<T> {
-  try {
-    const handle = client.workflow.getHandle(workflowId, runId);
-    return await client.withDeadline(Date.now() + QUERY_TIMEOUT_MS, () => handle.query<T, unknown[]>(query, ...args));
-  } catch (error) {
-    const cause = (error as Error).cause;
-    const unserved = isGrpcServiceError(cause) && Number(cause.code) === GRPC_FAILED_PRECONDITION;
-    if (!unserved && !isGrpcDeadlineError(error)) throw error;
-    throw new WavelockError('NoWorker', `No worker answers for ${workflowId}. Run "wavelock worker"; it then goes on.`);
+  const handle = client.workflow.getHandle(workflowId, runId);
+  for (const deadline = Date.now() + QUERY_TIMEOUT_MS; ; await sleep(ASK_AGAIN_MS)) {
+    try {
+      return await client.withDeadline(deadline, () => handle.query<T, unknown[]>(query, ...args));
+    } catch (error) {
+      const cause = (error as Error).cause;
+      const unserved = isGrpcServiceError(cause) && Number(cause.code) === GRPC_FAILED_PRECONDITION;
+      // A task fails when a message arrives just as its workflow continues as new, and its next attempt mends that.
+      if (unserved && /Task in failed state/.test(cause.message) && Date.now() < deadline) continue;
+      if (!unserved && !isGrpcDeadlineError(error)) throw error;
+      throw new WavelockError(
+        'NoWorker',
+        `No worker answers for ${workflowId}. Run "wavelock worker"; it then goes on.`,
+      );
+    }
   }
 }
 

@@ -93,11 +93,16 @@ export function nextTurns(state: Rollout, isClosed: (host: HostState) => boolean
     });
   const due = hosts.filter((host) => hasOwnWork(host) || (urgent && host.marks.includes(FOLLOWED)));
   const take = urgent ? 'any' : due.length === 0 ? 'younger' : undefined;
-  const ready = (take === 'younger' ? hosts.filter(followsYounger) : due).filter(
-    (host) => !host.skip && !host.stale && !visitOf(state, host) && !isClosed(host),
-  );
-  const inOrder = [...ready.filter((host) => host.unfinished), ...ready.filter((host) => !host.unfinished)];
-  return inOrder.slice(0, free).map((host) => ({ host, take }));
+  const candidates = take === 'younger' ? hosts.filter(followsYounger) : due;
+  const turns: Turn[] = [];
+  for (const unfinished of [true, false]) {
+    for (const host of candidates) {
+      if (turns.length === free) return turns;
+      if ((host.unfinished === true) !== unfinished || host.skip || host.stale) continue;
+      if (!visitOf(state, host) && !isClosed(host)) turns.push({ host, take });
+    }
+  }
+  return turns;
 }
 
 /** Books a visit. It counts as in hand from here on, although the request has yet to be sent. */

@@ -86,6 +86,33 @@ export interface Rollout {
   recent: HostRecord[];
 }
 
+/**
+ * A wave walks all its hosts in every workflow task, and again in a replay, which must fit the task's ten seconds.
+ * V8 does that several times faster if all have the same keys in the same order.
+ */
+export function uniform(host: HostState): HostState {
+  return {
+    key: host.key,
+    ring: host.ring,
+    page: host.page,
+    marks: host.marks,
+    reboot: host.reboot,
+    healthy: host.healthy,
+    drained: host.drained,
+    unreachable: host.unreachable,
+    revisit: host.revisit,
+    unfinished: host.unfinished,
+    unresolved: host.unresolved,
+    rebootIfBoot: host.rebootIfBoot,
+    skip: host.skip,
+    carried: host.carried,
+    visits: host.visits,
+    stale: host.stale,
+    follows: host.follows,
+    followedBy: host.followedBy,
+  } satisfies Record<keyof HostState, unknown>;
+}
+
 export const isOpen = (host: HostState): boolean => OPEN.test(host.marks);
 export const hasWork = (host: HostState): boolean => host.revisit === true || isOpen(host);
 export const hasFailed = (host: HostState): boolean => host.marks.includes(MARKS.failed) || isAiling(host);
@@ -158,5 +185,5 @@ export function packRollout({ hosts, ...rest }: Rollout): PackedRollout {
 
 export function unpackRollout({ keys, shapes, shapeOf, ...rest }: PackedRollout): Rollout {
   const shapeAt = (index: number): Omit<HostState, 'key'> => shapes[shapeOf[index] as number] as HostState;
-  return { ...rest, hosts: keys.map((key, index) => ({ ...shapeAt(index), key })) };
+  return { ...rest, hosts: keys.map((key, index) => uniform({ ...shapeAt(index), key })) };
 }

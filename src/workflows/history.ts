@@ -4,9 +4,10 @@ import { makeContinueAsNewFunc, workflowInfo } from '@temporalio/workflow';
 const MAX_EVENTS = 2000;
 const MAX_BYTES = 4_000_000;
 
-export function isHistoryLong(): boolean {
+/** `weight` is how many times dearer than usual this workflow's events are to replay. */
+export function isHistoryLong(weight = 1): boolean {
   const { historyLength, historySize, continueAsNewSuggested } = workflowInfo();
-  return continueAsNewSuggested || historyLength > MAX_EVENTS || historySize > MAX_BYTES;
+  return continueAsNewSuggested || historyLength * weight > MAX_EVENTS || historySize > MAX_BYTES;
 }
 
 /** State passed as input is trusted only from the workflow's own run before. A retry or a cron repeats the caller's. */

@@ -1,7 +1,7 @@
 // From a wave's input to its frozen plan.
 import { ApplicationFailure, workflowInfo } from '@temporalio/workflow';
 import type { Prepared, Probed } from '../../activities/planning.js';
-import { type HostState, MARKS } from '../../model/rollout.js';
+import { type HostState, MARKS, uniform } from '../../model/rollout.js';
 import type { WaveRules } from '../../model/wave.js';
 import { bulk, quick, remote } from '../proxies.js';
 import { unwrapped } from '../failures.js';
@@ -55,7 +55,7 @@ export async function probe({ rules, seedPages, pins, inputPage, warnings }: Pre
   );
   const plan: Plan = { hosts: [], planPages: [], warnings: [...warnings] };
   for (const { hosts, pages } of batches) {
-    plan.hosts.push(...hosts.map((host) => ({ ...host, page: host.page + plan.planPages.length })));
+    plan.hosts.push(...hosts.map((host) => uniform({ ...host, page: host.page + plan.planPages.length })));
     plan.planPages.push(...pages);
   }
   for (const [index, patch] of rules.patches.entries()) {

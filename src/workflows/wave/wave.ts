@@ -21,6 +21,9 @@ import { advance, consultCalendar } from './rings.js';
 import { Run } from './run.js';
 import { dispatch, withdraw } from './visits.js';
 
+/** Each workflow task walks the hosts, so a larger wave starts afresh sooner. */
+const HOSTS_PER_WEIGHT = 4000;
+
 /** Queries and signals can come before the input is checked, so until then the wave has these rules and no hosts. */
 function unplanned(name: string): Rollout {
   const rules = { name, patches: [], rings: [{}] } as unknown as WaveRules;
@@ -87,7 +90,7 @@ async function rollOut(run: Run): Promise<void> {
     await withdraw(run);
     const visitsDue = await dispatch(run);
 
-    if (isHistoryLong()) await startAfresh(run);
+    if (isHistoryLong(1 + Math.floor(state.hosts.length / HOSTS_PER_WEIGHT))) await startAfresh(run);
     setCurrentDetails(
       waitsOf(state, run.calendarWaits()).map(describeWait).join('\n\n') || `Ring ${state.ring + 1} is in hand`,
     );
