@@ -51,12 +51,17 @@ const megabytes = (text, key) => Number(new RegExp(`^${key}:\\s+(\\d+)`, 'm').ex
 export const memoryMB = (pid) => megabytes(proc(`${pid}/smaps_rollup`), 'Pss');
 export const peakMB = (pid) => megabytes(proc(`${pid}/status`), 'VmHWM');
 
+const running = new Set();
+
+export const endAll = () => running.forEach((child) => child.kill());
+
 export async function run(program, args, options = {}) {
   const started = performance.now();
   const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'pipe'], ...options });
   const output = { stdout: '', stderr: '' };
   for (const name of Object.keys(output)) child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
-  const [code] = await once(child, 'close');
+  running.add(child);
+  const [code] = await once(child, 'close').finally(() => running.delete(child));
   return { code, ...output, seconds: (performance.now() - started) / 1000 };
 }
 

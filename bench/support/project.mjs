@@ -6,7 +6,7 @@ import { cpus, tmpdir, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
-import { must, run } from './processes.mjs';
+import { endAll, must, run } from './processes.mjs';
 
 export const inRepo = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 export const hardware = () =>
@@ -64,7 +64,7 @@ export class Project {
 /** The server and the lab's hosts are daemons, which Ctrl-C would leave running. */
 export async function cleaningUp(work, cleanUp) {
   let cleaning;
-  const clean = () => (cleaning ??= cleanUp());
+  const clean = () => (cleaning ??= (endAll(), cleanUp()));
   const leave = () => clean().finally(() => process.exit(130));
   process.once('SIGINT', leave).once('SIGTERM', leave);
   try {
