@@ -17,8 +17,8 @@ export function isContinued(): boolean {
 }
 
 /** The next run gets neither the memo nor the search attributes unless they are named. */
-export function continueWith(state: object): Promise<never> {
+export function continueWith(state: object, workflowTaskTimeout?: number): Promise<never> {
   const { memo, typedSearchAttributes } = workflowInfo();
   const own = typedSearchAttributes.getAll().filter(({ key }) => key.name.startsWith('Wavelock'));
-  return makeContinueAsNewFunc({ memo, typedSearchAttributes: own })(state);
+  return makeContinueAsNewFunc({ memo, typedSearchAttributes: own, workflowTaskTimeout })(state);
 }

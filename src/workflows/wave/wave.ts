@@ -23,6 +23,8 @@ import { dispatch, withdraw } from './visits.js';
 
 /** Each workflow task walks the hosts, so a larger wave starts afresh sooner. */
 const HOSTS_PER_WEIGHT = 4000;
+/** A replay that outlasts the task's usual ten seconds is begun again for ever, so a large wave gets longer. */
+const [LARGE_WAVE, LARGE_WAVE_TASK_MS] = [1000, 60_000];
 
 /** Queries and signals can come before the input is checked, so until then the wave has these rules and no hosts. */
 function unplanned(name: string): Rollout {
@@ -106,7 +108,8 @@ async function startAfresh(run: Run): Promise<void> {
   await flushLedger(run, true);
   await tellFollowers(run);
   await condition(allHandlersFinished);
-  if (run.deferred.length === 0 && run.toTell.size === 0) await continueWith(packRollout(run.state));
+  const timeout = run.state.hosts.length >= LARGE_WAVE ? LARGE_WAVE_TASK_MS : undefined;
+  if (run.deferred.length === 0 && run.toTell.size === 0) await continueWith(packRollout(run.state), timeout);
 }
 
 export function wave(input: unknown): Promise<Snapshot> {
