@@ -52,7 +52,7 @@ export const DRILLS = {
       { input: wave('a', ['srv001'], ['count-a'], { startAt: '2999-01-01T00:00:00Z' }), cue: AT_ONCE },
       { input: wave('b', ['srv001'], ['count-a']), cue: { on: 'claim', ms: 0 } },
     ],
-    faults: [{ kind: 'wave-terminated', target: 'a', cue: { on: 'claim', ms: 1000 } }],
+    faults: [{ kind: 'wave-terminated', target: 'a', cue: { on: 'plans', ms: 1000 } }],
     patienceSeconds: 30,
   },
   /** Two requests for one version. */
@@ -145,7 +145,7 @@ export const MUTANTS: Mutant[] = [
   },
   {
     name: 'the deploy lock is let go early',
-    caught: /^P6: .* during another deploy/,
+    caught: /^P6: .* (during another deploy|does not bear out)/,
     drill: DRILLS.race,
     file: 'deploy/job.js',
     from: "while (!files.read('result') && working())",

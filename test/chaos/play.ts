@@ -65,8 +65,7 @@ export class Play {
     ]);
     for (const strand of strands) if (strand.status === 'rejected') throw strand.reason;
     if (!this.stage.scenario.holdSlow) return;
-    for (const [id, client] of this.open)
-      await until(async () => (await client.workflow.getHandle(id).describe()).memo?.chain);
+    await this.allPlanned();
     this.stage.releaseSlow();
   }
 
@@ -86,7 +85,9 @@ export class Play {
   }
 
   private async await({ on, ms }: Cue) {
-    const event = on === 'claim' ? await this.claimed() : on && (await this.next(CUES[on]));
+    if (on === 'claim') await this.claimed();
+    if (on === 'plans') await this.allPlanned();
+    const event = on && CUES[on] && (await this.next(CUES[on]));
     await sleep(ms);
     return event;
   }
@@ -96,7 +97,14 @@ export class Play {
     for (const deadline = Date.now() + 2 * SILENCE_MS; Date.now() < deadline; await sleep(200)) {
       if ((await insist(client, () => client.workflow.count("WorkflowType = 'claim'")))?.count) break;
     }
-    return undefined;
+  }
+
+  private async allPlanned() {
+    for (const wave of this.stage.scenario.waves) {
+      const client = clientOf(this.stage, wave);
+      const describe = () => client.workflow.getHandle(`wave/${wave.input.name}`).describe();
+      await until(async () => (await insist(client, describe))?.memo?.chain, SERVER_BACK_MS);
+    }
   }
 
   /** A scenario may have no such event left, so the second install from now will do too. */

@@ -14,7 +14,7 @@ export const FAULTS = [
 
 /** Waits for the next such event, so as to hit work in progress, and then `ms` longer. */
 export interface Cue {
-  on?: 'claim' | 'hook' | 'install' | 'installed' | 'reboot' | 'deploy';
+  on?: 'claim' | 'plans' | 'hook' | 'install' | 'installed' | 'reboot' | 'deploy';
   ms: number;
 }
 
@@ -41,7 +41,7 @@ export interface Scenario {
   machines: string[];
   hooks?: 'worker' | 'host';
   maxDown?: number;
-  /** How long a slow install takes. */
+  /** How long a slow install takes, and a deploy if that is over two seconds. */
   slowSeconds: number;
   /** That time begins only once every wave has its plan, so that a loaded machine gives the same overlap. */
   holdSlow?: boolean;

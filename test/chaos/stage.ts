@@ -13,6 +13,7 @@ import { COMMANDS, machineOf, namesOf, type Scenario } from './scenario.js';
 
 const TEMPORAL = process.env.WAVELOCK_TEMPORAL_BIN ?? 'temporal';
 const START_MS = 120_000;
+const TEMPORAL_UNREACHABLE = 4;
 const WITNESS_ON_HOST = '/.lab/witness.log';
 
 type Process = ReturnType<Project['spawn']>;
@@ -103,7 +104,7 @@ export class Stage extends Project {
   }
 
   private writeFiles() {
-    const { machines, hooks, maxDown } = this.scenario;
+    const { machines, hooks, maxDown, slowSeconds } = this.scenario;
     const { hosts, port } = JSON.parse(readFileSync(join(this.fleet.dir, 'fleet.json'), 'utf8'));
     const names = machines.map(namesOf);
     const former = names.map((it) => `${it[4]} ansible_host=${hosts[it[0]]} ansible_port=${port}`);
@@ -123,7 +124,7 @@ export class Stage extends Project {
     const hook = (kind: string) =>
       `${note(hooks === 'host' ? WITNESS_ON_HOST : this.witness, '$WAVELOCK_HOST', kind)}; sleep 0.2`;
     const say = (what: string) => note('deploys.log', 'site', what, '$WAVELOCK_VERSION');
-    const deploy = `${say('deploying')}; sleep 2; echo $WAVELOCK_VERSION >live; ${say('deployed')}`;
+    const deploy = `${say('deploying')}; sleep ${Math.max(2, slowSeconds)}; echo $WAVELOCK_VERSION >live; ${say('deployed')}`;
     this.write('second.yaml', shared('second'));
     this.write('default.yaml', {
       ...shared('default'),
@@ -168,9 +169,12 @@ export class Stage extends Project {
   async startWorker(installation: Installation = 'default') {
     const args = [this.product.cli, '-c', `${installation}.yaml`, 'worker'];
     // A killed worker leaves its temporary files behind.
-    const worker = this.spawn(process.execPath, args, { TMPDIR: this.dir });
-    this.processes.push(worker);
+    const start = () =>
+      this.processes[this.processes.push(this.spawn(process.execPath, args, { TMPDIR: this.dir })) - 1];
+    let worker = start();
     await until(() => {
+      // On a loaded machine its first connection can time out. A service manager would start it again too.
+      if (worker.child.exitCode === TEMPORAL_UNREACHABLE) worker = start();
       if (worker.child.exitCode !== null) throw new Error(`The worker ended:\n${worker.output.stderr}`);
       return worker.output.stderr.includes('Worker is polling');
     }, START_MS);
