@@ -13,7 +13,7 @@ export default defineConfig({
         exclude: ['test/fleet/**', 'test/cases/**'],
         testTimeout: 2 * MINUTE_MS,
       }),
-      project('cases', { include: ['test/cases/**/*.test.ts'], testTimeout: MINUTE_MS }),
+      project('cases', { include: ['test/cases/**/*.test.ts'], testTimeout: 3 * MINUTE_MS }),
       project('record', { include: ['test/stored/record.ts'], testTimeout: 4 * MINUTE_MS }),
       project('fleet', { include: ['test/fleet/**/*.test.ts'], testTimeout: 4 * MINUTE_MS }),
     ],

@@ -8,9 +8,10 @@ const SUSPECT_MS = 5000;
 const TICK_MS = 1000;
 
 /** Throws if the server has given up on this attempt. Only a task that has been long on its way costs a call. */
-export async function requireCurrent({ info, client }: Context): Promise<void> {
+export async function requireCurrent(context: Context): Promise<void> {
+  const { info } = context;
   if (info.isLocal || Date.now() - info.currentAttemptScheduledTimestampMs < SUSPECT_MS) return;
-  await client.activity.heartbeat(info.taskToken);
+  await context.client.activity.heartbeat(info.taskToken);
 }
 
 let [tickedAt, wokeAt] = [Date.now(), -Infinity];

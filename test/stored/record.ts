@@ -100,6 +100,12 @@ test(`record version ${version}`, async ({ onTestFinished }) => {
     (await project.cli('wave', 'status', 'limited')).json.waiting.some((it: any) => it.kind === 'limit'),
   );
 
+  // A claim and a page that have woken, and found their wave alive.
+  const live = { wave: 'gated', chain: (await gated.describe()).memo!.chain, startedAt: 0, lease: 1 };
+  for (const woken of [await start('claim', { holder: live }), await start('page', { owner: live })]) {
+    await until(async () => (await woken.fetchHistory()).events!.some((it) => it.timerStartedEventAttributes));
+  }
+
   const histories = await historiesOf(client);
   await connection.close();
   await cli(0, 'down');

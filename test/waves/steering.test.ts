@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { HOOKS, Practice } from '../support/practice.js';
 import { until } from '../support/project.js';
@@ -261,10 +260,9 @@ describe.concurrent('hooks, limits and freezes', () => {
     await lab.start(wave('flaky', { rings: [{ approveBefore: true }] }));
     const handle = lab.site.client.workflow.getHandle('wave/flaky');
     const { runId } = await handle.describe();
-    while ((await handle.describe()).runId === runId) {
+    for (let sent = 0; sent < 2000; sent += 100)
       await Promise.all(Array.from({ length: 100 }, () => handle.signal('resume')));
-      await sleep(10);
-    }
+    await until(async () => (await handle.describe()).runId !== runId);
     expect((await lab.ok('claims', 'list', 'flaky1')).claims).toMatchObject([{ wave: 'flaky', expiresAt: null }]);
     await lab.ok('wave', 'approve', 'flaky');
     expect(await lab.end('flaky')).toMatchObject({
