@@ -11,8 +11,18 @@ function amount(min: number, max: number = LIMITS.hosts) {
     .transform((value): Amount => (typeof value === 'number' ? value : { percent: parseFloat(value) }));
 }
 
-const time = z.iso
-  .datetime({ offset: true, error: 'must be a time with seconds and a zone, such as 2027-01-12T22:00:00Z' })
+const NEEDS_ZONE = 'must be a time with seconds and a zone, such as 2027-01-12T22:00:00Z';
+/** YAML and `date` put a space for the T, and strftime leaves the colon out of an offset. */
+const time = z
+  .string(NEEDS_ZONE)
+  .regex(/^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)? ?(Z|[+-]\d\d:?\d\d)$/, NEEDS_ZONE)
+  .transform((text) =>
+    text
+      .replace(/^(.{10}) /, '$1T')
+      .replace(' ', '')
+      .replace(/([+-]\d\d)(\d\d)$/, '$1:$2'),
+  )
+  .pipe(z.iso.datetime({ offset: true, error: NEEDS_ZONE }))
   .transform((text) => Date.parse(text));
 const reboot = z.enum(['never', 'if-needed', 'after-install']);
 const note = z.string().trim().min(1).max(500);
