@@ -136,15 +136,15 @@ function decide(i, new_state, why) {
 
 function check_offer(i, m,    id, version, why) {
   id = member_id[i, m]
-  if (!(id in asked) || (i, id) in is_dependency) return "todo"
+  if (!(id in asked) || (i, id) in is_dependency) return "due"
   version = offered(id, target[i, m])
   if (version == "" && newer[i] && compare(candidate(id), target[i, m]) > 0) version = candidate(id)
   if (version == "") return "gone"
   target[i, m] = version
-  if (!((id, version) in withheld)) return "todo"
+  if (!((id, version) in withheld)) return "due"
   why = withheld[id, version]
   # Naming a version is a decision to have it now. For one package, the simulation explains a conflict better.
-  return kind[i] == "package" && (why == "kept" || (why == "phased" && pinned[i] != "")) ? "todo" : why
+  return kind[i] == "package" && (why == "kept" || (why == "phased" && pinned[i] != "")) ? "due" : why
 }
 
 function check_member(i, m,    id, behind) {
@@ -162,23 +162,23 @@ function weigh(i,    m, id, status, count, differs, why) {
     id = member_id[i, m]
     status = member_status[i, m] = check_member(i, m)
     count[status]++
-    if (status == "absent" ? !new_member[i, m] : status != "todo" && have[id] != target[i, m]) differs = 1
+    if (status == "absent" ? !new_member[i, m] : status != "due" && have[id] != target[i, m]) differs = 1
   }
   for (m = 1; m <= member_count[i]; m++) {
     id = member_id[i, m]
     # Where the list does not fit the host as it is, a new package may be nobody's dependency: the manager decides.
-    if (member_status[i, m] == "absent" && new_member[i, m] && count["todo"] && (!differs || (i, id) in is_dependency)) {
+    if (member_status[i, m] == "absent" && new_member[i, m] && count["due"] && (!differs || (i, id) in is_dependency)) {
       ask_about(id)
       member_status[i, m] = check_offer(i, m)
     }
     status = member_status[i, m]
     if (status == "gone") decide(i, "failed", "gone " id " " target[i, m] " " highest_offer(id, 0))
-    else if (status !~ /^(ok|absent|todo|unsettled)$/) why[status] = why[status] " " id
+    else if (status !~ /^(ok|absent|due|unsettled)$/) why[status] = why[status] " " id
   }
   if (state[i] == "failed") { any_gone = 1; return }
   for (status in why) decide(i, "deferred", status why[status])
   if (state[i] == "deferred" && kind[i] == "package") return
-  if (count["todo"] || count["unsettled"]) state[i] = "needed"
+  if (count["due"] || count["unsettled"]) state[i] = "needed"
   else if (state[i] == "") state[i] = "present"
 }
 
@@ -232,8 +232,8 @@ function print_plan(    i, m, id, own, best, owner, list, count, pins, open, nee
     own = ""
     for (m = 1; m <= member_count[i]; m++) {
       id = member_id[i, m]
-      if (member_status[i, m] !~ /^(todo|unsettled)$/ || id in culprit) continue
-      if (member_status[i, m] == "todo") own = own pin_words(id, target[i, m])
+      if (member_status[i, m] !~ /^(due|unsettled)$/ || id in culprit) continue
+      if (member_status[i, m] == "due") own = own pin_words(id, target[i, m])
       if (!(id in best)) list[++count] = id
       if (!(id in best) || compare(target[i, m], best[id]) > 0) {
         best[id] = target[i, m]; owner[id] = i; careful[id] = member_status[i, m] == "unsettled"
@@ -244,7 +244,7 @@ function print_plan(    i, m, id, own, best, owner, list, count, pins, open, nee
   for (m = 1; m <= count; m++) if (!careful[list[m]]) pins = pins pin_words(list[m], best[list[m]])
   for (i = 1; i <= item_count; i++) for (m = 1; state[i] == "needed" && m <= member_count[i]; m++) {
     id = member_id[i, m]
-    if (member_status[i, m] ~ /^(todo|unsettled)$/ && id in owner) print "share", i, id, (owner[id] == i)
+    if (member_status[i, m] ~ /^(due|unsettled)$/ && id in owner) print "share", i, id, (owner[id] == i)
   }
   print "open" open "\nlookups" lookups "\nneeded" needed "\nnames" names "\npins" pins
   if (any_gone) print "gone"
