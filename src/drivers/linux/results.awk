@@ -40,7 +40,7 @@ function attribute_changes(    k, id, first) {
 function explain_failure(i,    m, id, scripts, halfway, missing) {
   for (m = 1; m <= member_count[i]; m++) {
     id = member_id[i, m]
-    if (member_status[i, m] !~ /^(todo|unsettled)$/) continue
+    if (member_status[i, m] !~ /^(due|unsettled)$/) continue
     if (id in culprit) scripts = scripts " " id
     else if (member_status[i, m] == "unsettled") halfway = halfway " " id
     else missing = missing " " id

@@ -29,8 +29,8 @@ function Install-Plans([object[]]$Plans, [string]$Obstacle) {
   # Each update goes in once, and belongs to the first item that wants it.
   $updates = @(); $owners = @(); $notes = @()
   for ($i = 0; $i -lt $Plans.Count; $i++) {
-    if ($Obstacle -and $Plans[$i].Todo) { Stop-Plan $Plans[$i] $Obstacle; continue }
-    foreach ($update in $Plans[$i].Todo | Where-Object { $updates -notcontains $_ }) {
+    if ($Obstacle -and $Plans[$i].Due) { Stop-Plan $Plans[$i] $Obstacle; continue }
+    foreach ($update in $Plans[$i].Due | Where-Object { $updates -notcontains $_ }) {
       $updates += $update
       $notes += "owns $i $($update.Name) $($update.Version)"
       if ($owners -notcontains $i) { $owners += $i }
@@ -42,13 +42,13 @@ function Install-Plans([object[]]$Plans, [string]$Obstacle) {
     $failures = @{}
     foreach ($update in $updates) { $failures[$update.Version] = Format-Code $_.Exception.GetBaseException() }
   }
-  foreach ($plan in $Plans | Where-Object { $_.Todo }) {
-    $failed = @($plan.Todo | Where-Object { $failures[$_.Version] })
+  foreach ($plan in $Plans | Where-Object { $_.Due }) {
+    $failed = @($plan.Due | Where-Object { $failures[$_.Version] })
     $plan.Shared = $true
-    $plan.Ran = $failed.Count -lt $plan.Todo.Count
-    foreach ($update in $plan.Todo) { $update.Done = -not $failures[$update.Version] }
+    $plan.Ran = $failed.Count -lt $plan.Due.Count
+    foreach ($update in $plan.Due) { $update.Done = -not $failures[$update.Version] }
     if ($failed) { Stop-Plan $plan ($failed | ForEach-Object { "update-failed $($_.Name) ($($failures[$_.Version]))" }) }
-    elseif ($plan.Listed.Count -gt $plan.Todo.Count) { $plan.State = 'deferred' }
+    elseif ($plan.Listed.Count -gt $plan.Due.Count) { $plan.State = 'deferred' }
     else { $plan.State = 'present' }
   }
 }

@@ -13,7 +13,7 @@ function Invoke-Probe {
         if ($name -ceq $item.name -and (Test-Process $id)) { $plan = New-Plan 'needed' }
       }
     }
-    $reboots = @($plan.Todo | Where-Object { $_.Com.InstallationBehavior.RebootBehavior }).Count -gt 0
+    $reboots = @($plan.Due | Where-Object { $_.Com.InstallationBehavior.RebootBehavior }).Count -gt 0
     Add-Answer "finding $n $($plan.State) $([int]$reboots)"
     foreach ($update in $plan.Listed) { Add-Answer "package $n $($update.Name) - $($update.Version)" }
     foreach ($why in $plan.Why) { Add-Answer "why $n $why" }

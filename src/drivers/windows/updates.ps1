@@ -76,7 +76,7 @@ function Select-Frozen($Catalog, $Item, $Plan) {
 }
 
 function New-Plan([string]$State, [string[]]$Why = @()) {
-  @{ State = $State; Why = @($Why); Members = @(); Todo = @(); Listed = @(); Changed = @() }
+  @{ State = $State; Why = @($Why); Members = @(); Due = @(); Listed = @(); Changed = @() }
 }
 
 function Get-UpdatePlan($Catalog, $Item) {
@@ -99,8 +99,8 @@ function Get-UpdatePlan($Catalog, $Item) {
   if ($returned) { $plan.State = 'failed'; $plan.Why += "offered-again $returned" }
   if ($plan.State -eq 'failed') { return $plan }
   if ($hidden) { $plan.State = 'deferred'; $plan.Why += "hidden $hidden" }
-  $plan.Todo = @($plan.Listed | Where-Object { -not $_.Com.IsHidden })
-  if ($plan.Todo) { $plan.State = 'needed' }
+  $plan.Due = @($plan.Listed | Where-Object { -not $_.Com.IsHidden })
+  if ($plan.Due) { $plan.State = 'needed' }
   $plan
 }
 
