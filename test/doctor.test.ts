@@ -28,6 +28,10 @@ test('a namespace that is missing, then bare, is cured by the commands that doct
   const [missing] = findings((await site.cli('doctor', '--no-hosts')).json);
   await cure(missing.replace('2160h', '72h'));
 
+  // Each of the server's services learns of a new namespace in its own time.
+  await expect
+    .poll(async () => (await site.cli('doctor', '--no-hosts')).stdout, { timeout: 60_000 })
+    .not.toContain('NOT_FOUND');
   const bare = await site.cli('doctor', '--no-hosts');
   expect(bare.code).toBe(1);
   const [retention, attributes, worker] = findings(bare.json);
