@@ -58,7 +58,9 @@ class Trial {
     await project.configure({ inventory: ['hosts.ini'], windows });
     const log = join(project.dir, 'worker.log');
     const stdio = ['ignore', 'ignore', openSync(log, 'w'), 'ipc'];
-    this.worker = fork(inRepo('bench/support/simulated-worker.mjs'), { cwd: project.dir, env: project.env, stdio });
+    // In a session of its own, as with `up --detach`, which matters to how Linux shares out the cores.
+    const options = { cwd: project.dir, env: project.env, stdio, detached: true };
+    this.worker = fork(inRepo('bench/support/simulated-worker.mjs'), options);
     await Promise.race([once(this.worker, 'message'), once(this.worker, 'exit')]);
     assert.equal(this.worker.exitCode, null, readFileSync(log, 'utf8'));
     this.client = await openClient(embeddedCluster(project.embedded));

@@ -1,4 +1,4 @@
-// Compiles src/ to dist/, copies the remote scripts and page assets, and bundles the workflows.
+// Compiles src/ to dist/, copies the remote scripts and page assets, and bundles the CLI and the workflows.
 import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -15,7 +15,7 @@ try {
 }
 cpSync(path('src'), path('dist'), { recursive: true, filter: (file) => !file.endsWith('.ts') });
 chmodSync(path('dist/cli/main.js'), 0o755);
-await import('./vendor.mjs');
+await import('./bundle-cli.mjs');
 await import('./schemas.mjs');
 
 const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');

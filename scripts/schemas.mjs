@@ -1,6 +1,6 @@
 // JSON Schemas for editors, made from the zod schemas that wavelock itself reads the files with.
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { z } from '../dist/vendor/zod.js';
+import { z } from 'zod';
 import { configSchema } from '../dist/config/schema.js';
 import { waveSchema } from '../dist/config/wave-schema.js';
 import { duration } from '../dist/files/fields.js';

@@ -1,6 +1,6 @@
 // The two ends of a visit: who may take part, and telling them how it went.
 import { type ClaimRun, closeClaim } from '../client/claims.js';
-import { unlessGone } from '../client/runs.js';
+import { openIds, unlessGone } from '../client/runs.js';
 import { isGrpcDeadlineError, WorkflowUpdateFailedError } from '@temporalio/client';
 import type { Closing } from '../model/claim.js';
 import { isoTime } from '../model/duration.js';
@@ -8,6 +8,7 @@ import { limitId, waveId } from '../model/ids.js';
 import type { TargetRecord } from '../model/ledger.js';
 import { emptyNews, type News, type SlotRequest, type Visited, type VisitRequest } from '../model/visit.js';
 import type { Terms } from '../model/wave.js';
+import { batcher } from './batching.js';
 import { Claimer } from './claiming.js';
 import { type Fleet, plannedFor } from './fleet.js';
 import { wantedChecker } from './wanted.js';
@@ -86,14 +87,11 @@ function closingFor({ news: { record }, terms: { wave, chain }, bootId }: Farewe
 export function admissionActivities(fleet: Fleet): AdmissionActivities {
   const { client, taskQueue } = fleet;
   const stillWanted = wantedChecker(client);
+  const tellWave = batcher<Farewell, unknown>((farewells) => {
+    const wave = client.workflow.getHandle(waveId(farewells[0].terms.wave));
+    return unlessGone(wave.signal<Visited[]>('visited', ...farewells.map(({ id, news }) => ({ id, news }))));
+  });
   let running: { at: number; ids: Promise<string[]> } | undefined;
-
-  async function listRunningWaves(): Promise<string[]> {
-    const ids = new Set<string>();
-    const query = "WorkflowType = 'wave' AND ExecutionStatus = 'Running'";
-    for await (const { workflowId } of client.workflow.list({ query })) ids.add(workflowId);
-    return [...ids].filter((id) => id.startsWith('wave/'));
-  }
 
   /** A wave declines in its update's validator, which leaves nothing in its history. */
   async function invite(id: string, host: string, invitation: Invitation): Promise<void> {
@@ -126,8 +124,9 @@ export function admissionActivities(fleet: Fleet): AdmissionActivities {
     },
 
     async inviteWaves(host, present) {
-      if (!running || Date.now() - running.at > WAVE_LIST_MS) running = { at: Date.now(), ids: listRunningWaves() };
-      const others = (await running.ids).filter((id) => !present.map(waveId).includes(id));
+      if (!running || Date.now() - running.at > WAVE_LIST_MS)
+        running = { at: Date.now(), ids: openIds(client, 'wave') };
+      const others = (await running.ids).filter((id) => id.startsWith('wave/') && !present.map(waveId).includes(id));
       const invitation: Invitation = { requests: [], undecided: [] };
       await Promise.all(others.map((id) => invite(id, host, invitation)));
       return invitation;
@@ -135,12 +134,12 @@ export function admissionActivities(fleet: Fleet): AdmissionActivities {
 
     async reportVisit(farewells) {
       for (const farewell of farewells) {
-        const { id, news, claims, terms } = farewell;
+        const { news, claims, terms } = farewell;
         for (const result of news.record.targets) {
           const run = Object.hasOwn(claims, result.patch) ? claims[result.patch] : undefined;
           if (run && result.outcome !== 'pending') await closeClaim(client, run, closingFor(farewell, result));
         }
-        await unlessGone(client.workflow.getHandle(waveId(terms.wave)).signal<[Visited]>('visited', { id, news }));
+        await tellWave(terms.wave, farewell);
       }
     },
 

@@ -167,9 +167,12 @@ function inherit(news: News, patch: string, { by, result, condition, spans, boot
   const installed = result.outcome === 'installed';
   const outcome = installed ? 'installed-by-other' : result.outcome;
   const inherited: TargetRecord = { ...result, patch, outcome, by: by.wave, guard: 'claim', attempted: false };
-  record.targets.push(by.chain === terms.chain ? { ...result, patch } : inherited);
+  // A result of its own is from a visit whose report the wave missed, as after a workflow task that was rolled back.
+  const own = by.chain === terms.chain;
+  record.targets.push(own ? { ...result, patch } : inherited);
+  if (own) record.visited = true;
   Object.assign(record, { ...condition, spans, reboot: laterReboot(record.reboot, condition.reboot) });
-  if (condition.reboot === 'done' && by.chain !== terms.chain) record.rebootSharedWith = by.wave;
+  if (condition.reboot === 'done' && !own) record.rebootSharedWith = by.wave;
 
   const sound = isMet(outcome) && condition.healthy !== false && condition.reboot !== 'not-back';
   const unpaid = installed && terms.reboot === 'after-install' && condition.reboot !== 'done';

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandResult } from '../drivers/types.js';
-import { formatDuration } from '../model/duration.js';
+import { formatDuration, MAX_TIMER_MS } from '../model/duration.js';
 import { HostUnreachable } from '../remote/errors.js';
 import type { Guards } from './admission.js';
 import { heartbeating } from './context.js';
@@ -11,8 +11,6 @@ import type { Fleet } from './fleet.js';
 
 const TAIL_CHARACTERS = 600;
 const LAST_OUTPUT_MS = 200;
-/** Node's timers hold no more. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface HookActivities {
   /** Gives what went wrong, if anything did. */

@@ -13,6 +13,7 @@ import type { HostRecord } from '../model/ledger.js';
 import { parsePatch, patchText } from '../model/patch.js';
 import { needsRetry, retrySeed } from '../model/plan.js';
 import type { Decision } from '../model/report.js';
+import { some } from '../model/text.js';
 import { LIMITS, shareOf, type WaveRules } from '../model/wave.js';
 import type { Fleet } from './fleet.js';
 
@@ -118,10 +119,6 @@ function requireWithinLimits(hosts: number, patches: number): void {
   }
 }
 
-function someOf(keys: readonly string[]): string {
-  return keys.slice(0, 5).join(', ') + (keys.length > 5 ? ` and ${keys.length - 5} more` : '');
-}
-
 async function savedSeeds(fleet: Fleet, sowing: Sowing, pages: string[], selected: readonly string[]): Promise<void> {
   const { rules, warnings } = sowing;
   const records = await fleet.pages.records(pages);
@@ -140,8 +137,8 @@ async function savedSeeds(fleet: Fleet, sowing: Sowing, pages: string[], selecte
     refuse('The saved plan names a host twice, or none. Plan again.');
   const [now, added] = [new Set(selected), selected.filter((key) => !planned.has(key))];
   const dropped = [...planned].filter((key) => !now.has(key));
-  if (added.length > 0) warnings.push(`Not in the saved plan, and so left out: ${someOf(added)}.`);
-  if (dropped.length > 0) warnings.push(`In the saved plan, but no longer selected by the wave: ${someOf(dropped)}.`);
+  if (added.length > 0) warnings.push(`Not in the saved plan, and so left out: ${some(added)}.`);
+  if (dropped.length > 0) warnings.push(`In the saved plan, but no longer selected by the wave: ${some(dropped)}.`);
 }
 
 function begin(input: unknown, site: Site): { sowing: Sowing; spec: WaveSpec } {

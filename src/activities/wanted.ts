@@ -3,16 +3,12 @@ import type { Client } from '@temporalio/client';
 import { chainOf, describeRun, isRunning } from '../client/runs.js';
 import { waveId } from '../model/ids.js';
 import type { VisitRequest } from '../model/visit.js';
+import { batcher } from './batching.js';
 
 const ANSWER_TIMEOUT_MS = 10_000;
 
-interface Batch {
-  requests: VisitRequest[];
-  answer: Promise<boolean[]>;
-  sent: boolean;
-}
-
-async function ask(client: Client, { terms }: VisitRequest, requests: readonly VisitRequest[]): Promise<boolean[]> {
+async function ask(client: Client, requests: [VisitRequest, ...VisitRequest[]]): Promise<boolean[]> {
+  const [{ terms }] = requests;
   const run = await describeRun(client, waveId(terms.wave));
   if (!run || !isRunning(run) || chainOf(run) !== terms.chain) return [];
   const visits = requests.map(({ host, id }) => ({ host, id }));
@@ -22,29 +18,10 @@ async function ask(client: Client, { terms }: VisitRequest, requests: readonly V
   );
 }
 
-/**
- * A workflow answers one query at a time, and the server turns away those that would queue. So the hosts that ask
- * while a query is out share the next one. None gets an answer that is older than its question.
- */
 export function wantedChecker(client: Client): (request: VisitRequest) => Promise<boolean> {
-  const latest = new Map<string, Batch>();
+  const askTogether = batcher<VisitRequest, boolean[]>((requests) => ask(client, requests));
   return async (request) => {
-    const { chain } = request.terms;
-    let batch = latest.get(chain);
-    if (!batch || batch.sent) {
-      const next: Batch = {
-        requests: [],
-        sent: false,
-        answer: Promise.allSettled([batch?.answer])
-          .then(() => {
-            next.sent = true;
-            return ask(client, request, next.requests);
-          })
-          .finally(() => latest.get(chain) === next && latest.delete(chain)),
-      };
-      latest.set(chain, (batch = next));
-    }
-    const place = batch.requests.push(request) - 1;
-    return (await batch.answer)[place] === true;
+    const { answer, place } = await askTogether(request.terms.chain, request);
+    return answer[place] === true;
   };
 }

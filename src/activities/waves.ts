@@ -108,7 +108,7 @@ export function waveActivities(fleet: Fleet): WaveActivities {
     readLeases: (holders) => Promise.all(holders.map(leaseReader(client))),
 
     async requestVisits(requests) {
-      await pLimit(CALLS_AT_ONCE).map(requests, (request) =>
+      const send = (request: VisitRequest): Promise<unknown> =>
         client.workflow.signalWithStart('host', {
           workflowId: hostId(request.host),
           taskQueue,
@@ -117,8 +117,8 @@ export function waveActivities(fleet: Fleet): WaveActivities {
           signalArgs: [request],
           staticSummary: `Visits to ${request.host}, one at a time`,
           typedSearchAttributes: fleet.searchable({ host: request.host }),
-        }),
-      );
+        });
+      await heartbeating(() => pLimit(CALLS_AT_ONCE).map(requests, send));
     },
 
     readCalendar: (terms, hosts) => Promise.resolve(readCalendar(fleet, terms, hosts)),

@@ -1,32 +1,8 @@
 #!/usr/bin/env node
-import { createRequire } from 'node:module';
-import { Command, CommanderError } from 'commander';
-import { WavelockError } from '../model/errors.js';
-import { addCommands } from './commands.js';
-import { fail } from './run.js';
+import { loadBundle } from './bundle.js';
 
-const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
-
-// A reader such as `head` may leave early, which is no fault.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
-});
-
-const program = new Command('wavelock')
-  .description('Patch waves and nightly deploys, with overlapping requests absorbed')
-  .version(version)
-  .option('-c, --config <file>', 'the config file (default: wavelock.yaml)')
-  .option('--json', 'print one JSON document on stdout')
-  .configureHelp({ showGlobalOptions: true })
-  .configureOutput({ outputError: () => undefined })
-  .exitOverride();
-addCommands(program);
-
-try {
-  await program.parseAsync();
-} catch (error) {
-  if (!(error instanceof CommanderError)) throw error;
-  const cause = error.code === 'commander.help' ? 'A command is needed' : error.message.replace(/^error: /, '');
-  const usage = new WavelockError('InvalidInput', `${cause}. See wavelock --help.`);
-  if (error.exitCode !== 0) fail(usage, process.argv.includes('--json'));
-}
+// The worker needs the SDK's native code and threads, which the bundle lacks. The plain modules run every command just
+// as well, and give stack traces that name their files.
+const plain = process.env.WAVELOCK_DEBUG || process.argv.some((word) => word === 'up' || word === 'worker');
+const { main } = plain ? await import('./program.js') : loadBundle().program;
+await main();

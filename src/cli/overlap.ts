@@ -1,6 +1,6 @@
 import { listOverlaps, type Overlap } from '../client/overlaps.js';
+import { some } from '../model/text.js';
 import { counted } from '../report/table.js';
-import { some } from '../report/waves.js';
 import { connect } from './connect.js';
 import { sinceOf } from './options.js';
 import type { Cli, Result } from './run.js';

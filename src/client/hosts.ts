@@ -7,9 +7,9 @@ import { RETENTION_DAYS } from '../model/search.js';
 import type { Ledger } from '../model/snapshot.js';
 import { type HostStatus, type LimitStatus, limitWait } from '../model/visit.js';
 import { listClaims } from './claims.js';
-import { ask, listWaveRuns, readLedger, runsSince } from './ledgers.js';
+import { ask, askIfOpen, listWaveRuns, readLedger, runsSince } from './ledgers.js';
 import type { Pages } from './pages.js';
-import { describeRun, isRunning, unlessGone } from './runs.js';
+import { describeRun, openIds } from './runs.js';
 
 export interface HostWhy {
   host: string;
@@ -20,31 +20,21 @@ export interface HostWhy {
   limits: string[];
 }
 
-async function openIds(client: Client, type: string): Promise<string[]> {
-  const ids = new Set<string>();
-  const query = `WorkflowType = '${type}' AND ExecutionStatus = 'Running'`;
-  for await (const { workflowId } of client.workflow.list({ query })) ids.add(workflowId);
-  return [...ids];
-}
-
-async function askIfOpen<T>(client: Client, workflowId: string): Promise<T | undefined> {
-  return isRunning(await describeRun(client, workflowId))
-    ? unlessGone(ask<T>(client, { workflowId }, 'status'))
-    : undefined;
-}
-
 export async function limitStatuses(client: Client): Promise<LimitStatus[]> {
-  const statuses = await Promise.all((await openIds(client, 'limit')).map((id) => askIfOpen<LimitStatus>(client, id)));
+  const statuses = await Promise.all(
+    (await openIds(client, 'limit')).map((id) => askIfOpen<LimitStatus>(client, id, 'status')),
+  );
   return statuses.filter((status) => status !== undefined);
 }
 
 export const visitUnderWay = (client: Client, host: string): Promise<HostStatus | undefined> =>
-  askIfOpen(client, hostId(host));
+  askIfOpen(client, hostId(host), 'status');
 
 /** A wave knows who held a limit when its host began to wait. The limit knows who holds it now. */
 export async function withCurrentHolders<T extends Wait>(client: Client, waits: readonly T[]): Promise<T[]> {
   const refresh = async (wait: T): Promise<T> => {
-    const status = wait.limit === undefined ? undefined : await askIfOpen<LimitStatus>(client, limitId(wait.limit));
+    const status =
+      wait.limit === undefined ? undefined : await askIfOpen<LimitStatus>(client, limitId(wait.limit), 'status');
     return status?.holders.length
       ? {
           ...wait,

@@ -1,13 +1,13 @@
 // Finds the runs of waves, and reads what they recorded.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
-import { isGrpcDeadlineError, isGrpcServiceError } from '@temporalio/client';
+import { Client, isGrpcDeadlineError, isGrpcServiceError, QueryRejectedError } from '@temporalio/client';
+import type { WorkflowExecutionInfo } from '@temporalio/client';
 import { WavelockError } from '../model/errors.js';
 import { waveId } from '../model/ids.js';
 import { fold } from '../model/ledger.js';
 import type { Ledger, Progress, Snapshot } from '../model/snapshot.js';
 import type { Pages } from './pages.js';
-import { decodeFirst, describeRun, eventOf, isRunning, quoted } from './runs.js';
+import { decodeFirst, describeRun, eventOf, isRunning, quoted, unlessGone } from './runs.js';
 
 const QUERY_TIMEOUT_MS = 20_000;
 const ASK_AGAIN_MS = 200;
@@ -72,6 +72,22 @@ export async function ask<T>(
         `No worker answers for ${workflowId}. Run "wavelock worker"; it then goes on.`,
       );
     }
+  }
+}
+
+/** Gives undefined if the workflow has closed or does not exist. */
+export async function askIfOpen<T>(client: Client, workflowId: string, query: string): Promise<T | undefined> {
+  const { namespace } = client.options;
+  const choosy = new Client({
+    connection: client.connection,
+    namespace,
+    workflow: { queryRejectCondition: 'NOT_OPEN' },
+  });
+  try {
+    return await unlessGone(ask<T>(choosy, { workflowId }, query));
+  } catch (error) {
+    if (error instanceof QueryRejectedError) return undefined;
+    throw error;
   }
 }
 

@@ -6,12 +6,12 @@ import pLimit from 'p-limit';
 import { WavelockError } from '../model/errors.js';
 import type { Author } from '../model/host.js';
 import { makeId } from '../model/ids.js';
-import { type HostRecord, type LedgerPage, packPages, shareChanges, unpackPage } from '../model/ledger.js';
-import type { PackageChange } from '../model/patch.js';
+import type { HostRecord } from '../model/ledger.js';
+import { type LedgerPage, packPages, unpackPage } from '../model/ledger-page.js';
 import { decodeFirst, eventOf, unlessGone } from './runs.js';
 
 const CACHED_PAGES = 128;
-const READS_AT_ONCE = 4;
+const READS_AT_ONCE = 16;
 
 export class Pages {
   /** Pages never change. The order of the map is that of last use. */
@@ -58,10 +58,7 @@ export class Pages {
   }
 
   async records(ids: readonly string[]): Promise<HostRecord[]> {
-    const known = new Map<string, PackageChange>();
-    const pages = await pLimit(READS_AT_ONCE).map(ids, async (id) =>
-      shareChanges(await this.read<LedgerPage>(id), known),
-    );
+    const pages = await pLimit(READS_AT_ONCE).map(ids, (id) => this.read<LedgerPage>(id));
     return pages.flatMap(unpackPage);
   }
 

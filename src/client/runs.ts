@@ -27,6 +27,13 @@ export function describeRun(
   return unlessGone(client.workflow.getHandle(id, runId).describe());
 }
 
+export async function openIds(client: Client, type: string): Promise<string[]> {
+  const ids = new Set<string>();
+  const query = `WorkflowType = '${type}' AND ExecutionStatus = 'Running'`;
+  for await (const { workflowId } of client.workflow.list({ query })) ids.add(workflowId);
+  return [...ids];
+}
+
 export const isRunning = (run: { status: { name: string } } | undefined): boolean => run?.status.name === 'RUNNING';
 
 export const chainOf = (run: WorkflowExecutionDescription): string =>

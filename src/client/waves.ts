@@ -16,7 +16,7 @@ import type { WaveRules } from '../model/wave.js';
 import type { PlanResult } from '../workflows/wave/planning.js';
 import { findClaim, leaseReader } from './claims.js';
 import { withCurrentHolders } from './hosts.js';
-import { ask, foldLedger, latestRun, readProgress, readSnapshot, runsSince } from './ledgers.js';
+import { askIfOpen, foldLedger, latestRun, readProgress, readSnapshot, runsSince } from './ledgers.js';
 import { Pages } from './pages.js';
 import { resultOf } from './results.js';
 import { describeRun, isRunning } from './runs.js';
@@ -84,9 +84,8 @@ export class Waves {
 
   /** The report, or for a large running wave its outline. */
   async status(name: string): Promise<WaveReport> {
-    const run = await latestRun(this.client, name);
-    if (!isRunning(run)) return this.report(await readSnapshot(this.client, run));
-    const answer = await ask<Outline | Snapshot>(this.client, { workflowId: run.workflowId }, 'outline');
+    const answer = await askIfOpen<Outline | Snapshot>(this.client, waveId(name), 'outline');
+    if (!answer) return this.report(name);
     const report = 'ledger' in answer ? await this.report(answer) : reportOfOutline(answer);
     return { ...report, waiting: await withCurrentHolders(this.client, report.waiting) };
   }

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { MAX_TIMER_MS } from '../model/duration.js';
 import { WavelockError } from '../model/errors.js';
 import type { Author, HostFacts, InstallItem, InstallReport, Journal, PatchRequest, Probe } from '../model/host.js';
 import { HostUnreachable } from '../remote/errors.js';
@@ -14,8 +15,6 @@ const DEFAULT_WAIT_MS = 5 * MINUTE_MS;
 const QUICK_MS = 2 * MINUTE_MS;
 /** An index refresh over a slow link, or a first search of Windows Update. */
 const PROBE_MS = 30 * MINUTE_MS;
-/** Node's timers hold no more. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export type Channel = (operation: Operation, waits: Waits, timeoutMs?: number) => Promise<Reply>;
 

@@ -1,6 +1,7 @@
 // What shows that entries cannot be one machine.
+import { some } from '../model/text.js';
 import { type Facts, labelOf, routeId } from './facts.js';
-import { append, some, unique } from './lists.js';
+import { append, unique } from './lists.js';
 
 /** A machine is renamed now and then. More names than this under one serial or tag mark it as a placeholder. */
 const MAX_NAMES = 4;

@@ -1,8 +1,9 @@
 import type { Machine } from '../model/machine.js';
+import { some } from '../model/text.js';
 import { type Entry, placeOf } from './entry.js';
 import { factsOf } from './facts.js';
 import { type Cluster, Joiner } from './join.js';
-import { compare, some, unique } from './lists.js';
+import { compare, unique } from './lists.js';
 import { Lookup } from './lookup.js';
 import { formerKeys, machinesOf, sourcesOf } from './machines.js';
 import { Domains, shortOf } from './names.js';
@@ -61,7 +62,9 @@ export function loadInventory(options: InventoryOptions): Inventory {
     if (machine && found.length === 1) return { status: 'found', key: machine.key };
     const candidates = keysOf(withRivals(found)).sort();
     const doubtful = found.find(({ doubt }) => doubt !== undefined);
-    const why = doubtful ? describe(doubtful) : `It could be ${some(candidates, ' or ')}. Write one of those.`;
+    const why = doubtful
+      ? describe(doubtful)
+      : `It could be ${some(candidates, { separator: ' or ' })}. Write one of those.`;
     return { status: 'ambiguous', candidates, why };
   };
 
@@ -69,7 +72,7 @@ export function loadInventory(options: InventoryOptions): Inventory {
     const result = resolve(name);
     if (result.status === 'ambiguous') return `${name} is ambiguous. ${result.why}`;
     const near = result.status === 'unknown' ? result.candidates : [];
-    const hint = near.length > 0 ? ` Did you mean ${some(near, ' or ')}?` : '';
+    const hint = near.length > 0 ? ` Did you mean ${some(near, { separator: ' or ' })}?` : '';
     const setting = shortOf(name.toLowerCase()) === name.toLowerCase() ? 'aliases' : 'domains';
     return `${name} is no host or group of the inventory.${hint} Correct it, or add to "inventory" or "${setting}" in the config.`;
   };
@@ -94,7 +97,7 @@ export function loadInventory(options: InventoryOptions): Inventory {
       const doubtful = chosen.filter(({ doubt }) => doubt !== undefined);
       if (doubtful.length === 0) return machinesIn(chosen);
       throw refusal(
-        `The selection holds ambiguous entries. Correct or exclude them.\n${some(doubtful.map(describe), '\n')}`,
+        `The selection holds ambiguous entries. Correct or exclude them.\n${some(doubtful.map(describe), { separator: '\n' })}`,
       );
     },
     matching: (patterns) => new Set(keysOf(selectClusters(catalog, patterns, 'covering'))),

@@ -1,8 +1,9 @@
 // Decides which entries are one machine. Each step judges the state that the step before left, and only then joins,
 // so the order of files and rows cannot matter.
+import { some } from '../model/text.js';
 import { apart, conflictIn, MAX_NAMESAKES, shareAddress, torn } from './conflicts.js';
 import { type Facts, labelOf, routeId } from './facts.js';
-import { append, some, unique } from './lists.js';
+import { append, unique } from './lists.js';
 import { type Domains, isFqdn, netbiosOf, normal } from './names.js';
 import { Partition } from './partition.js';
 
@@ -64,7 +65,7 @@ export class Joiner {
 
   private doubtBetween(list: Facts[], name: string, machines: Facts[][]): void {
     const labels = machines.map((machine) => machine.map(labelOf).sort()[0] ?? '').sort();
-    this.doubt(list, `${name} could be ${some(labels, ' or ')}. Write its full name.`, machines.flat());
+    this.doubt(list, `${name} could be ${some(labels, { separator: ' or ' })}. Write its full name.`, machines.flat());
   }
 
   /** One FQDN, serial, asset tag, UUID or route is one machine. */

@@ -16,10 +16,3 @@ export function cached<K, V>(map: Map<K, V>, key: K, make: () => V): V {
   map.set(key, made);
   return made;
 }
-
-const MAX_SHOWN = 8;
-
-export function some(items: readonly string[], separator = ', '): string {
-  const more = items.length > MAX_SHOWN ? [`and ${items.length - MAX_SHOWN} more`] : [];
-  return [...items.slice(0, MAX_SHOWN), ...more].join(separator);
-}

@@ -1,7 +1,8 @@
 // Evaluates host patterns. Sets hold machines, so excluding one name of a machine excludes the machine.
+import { some } from '../model/text.js';
 import type { Entry } from './entry.js';
 import type { Cluster } from './join.js';
-import { cached, some, unique } from './lists.js';
+import { cached, unique } from './lists.js';
 import type { Reading } from './read.js';
 import { inTime, matcherOf, readTerms, refusal, type Term } from './terms.js';
 
@@ -102,5 +103,5 @@ export function selectClusters(catalog: Catalog, patterns: readonly string[], mo
   });
   if (selection.faults.size === 0) return chosen;
   const lines = [...selection.faults.values()].map((explain) => explain());
-  throw refusal(some(lines, '\n'));
+  throw refusal(some(lines, { separator: '\n' }));
 }

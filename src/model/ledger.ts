@@ -58,63 +58,6 @@ export interface HostRecord extends Condition {
   steals?: Steal[];
 }
 
-/** Records, with each distinct package list stored once. */
-export interface LedgerPage {
-  format: 1;
-  lists: PackageChange[][];
-  records: (Omit<HostRecord, 'targets'> & { targets: PackedTarget[] })[];
-}
-type PackedTarget = Omit<TargetRecord, 'planned' | 'changed'> & { planned?: number; changed?: number };
-
-/** Leaves room for the last record within the 500 KB that we allow a payload. */
-const PAGE_BYTES = 250_000;
-
-export function packPages(records: readonly HostRecord[]): LedgerPage[] {
-  const pages: LedgerPage[] = [];
-  let known = new Map<string, number>();
-  let bytes = Infinity;
-  for (const record of records) {
-    if (bytes > PAGE_BYTES) {
-      pages.push({ format: 1, lists: [], records: [] });
-      [known, bytes] = [new Map<string, number>(), 0];
-    }
-    const page = pages.at(-1) as LedgerPage;
-    const intern = (list?: PackageChange[]): number | undefined => {
-      if (list === undefined) return undefined;
-      const text = JSON.stringify(list);
-      if (!known.has(text)) {
-        known.set(text, page.lists.push(list) - 1);
-        bytes += text.length;
-      }
-      return known.get(text);
-    };
-    const targets = record.targets.map((it) => ({ ...it, planned: intern(it.planned), changed: intern(it.changed) }));
-    page.records.push({ ...record, targets });
-    bytes += JSON.stringify(page.records.at(-1)).length;
-  }
-  return pages;
-}
-
-/** Lists that differ still have most entries in common. Holding each once keeps a large ledger small in memory. */
-export function shareChanges(page: LedgerPage, known: Map<string, PackageChange>): LedgerPage {
-  for (const list of page.lists) {
-    list.forEach((change, index) => {
-      const text = JSON.stringify(change);
-      if (known.has(text)) list[index] = known.get(text) as PackageChange;
-      else known.set(text, change);
-    });
-  }
-  return page;
-}
-
-export function unpackPage({ lists, records }: LedgerPage): HostRecord[] {
-  const list = (index?: number): PackageChange[] | undefined => (index === undefined ? undefined : lists[index]);
-  return records.map((record) => ({
-    ...record,
-    targets: record.targets.map((it) => ({ ...it, planned: list(it.planned), changed: list(it.changed) })),
-  }));
-}
-
 /** A later visit that found nothing to reboot for does not undo the reboot before it. */
 export function laterReboot(before: RebootState | undefined, after: RebootState | undefined): RebootState {
   return after === undefined || (before === 'done' && after === 'none') ? (before ?? 'none') : after;

@@ -16,6 +16,7 @@ export const OUTCOMES = [
 ] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 export type Totals = Record<Outcome, number>;
+export const noTotals = (): Totals => Object.fromEntries(OUTCOMES.map((outcome) => [outcome, 0])) as Totals;
 
 export type WaveStatus = 'running' | 'paused' | 'awaiting-approval' | 'succeeded' | 'failed' | 'aborted';
 export type RebootState = 'none' | 'done' | 'owed' | 'not-back' | 'unknown';

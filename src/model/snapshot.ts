@@ -2,7 +2,7 @@
 import { isoTime } from './duration.js';
 import { type HostRecord, isAiling, isBad, isMet } from './ledger.js';
 import { visitOf } from './pacing.js';
-import { type HostReport, type Outcome, OUTCOMES, type TargetReport, type Totals } from './report.js';
+import { type HostReport, noTotals, type Outcome, OUTCOMES, type TargetReport, type Totals } from './report.js';
 import type { Decision, Wait, WaveHeadline, WaveStatus } from './report.js';
 import { type HostState, MARKS, OUT_OF_SCOPE, type Rollout } from './rollout.js';
 import { paceOf } from './wave.js';
@@ -46,7 +46,7 @@ function totalsOf(state: Rollout): Totals {
   const marks = new Map<string, number>();
   for (const host of state.hosts) for (const mark of host.marks) marks.set(mark, (marks.get(mark) ?? 0) + 1);
   marks.delete(OUT_OF_SCOPE);
-  const totals = Object.fromEntries(OUTCOMES.map((outcome) => [outcome, 0])) as Totals;
+  const totals = noTotals();
   for (const [mark, count] of marks) totals[outcomeOf(mark, state)] += count;
   return totals;
 }

@@ -3,6 +3,7 @@ import type { Holder } from './claim.js';
 import type { Author } from './host.js';
 import type { HostRecord } from './ledger.js';
 import type { Wait } from './report.js';
+import { some } from './text.js';
 import type { Terms } from './wave.js';
 
 /** Some of a wave's targets on one host. What was planned for them is read from `page`. */
@@ -95,7 +96,7 @@ export function emptyNews(host: string, at: string): News {
 }
 
 export function limitWait(limit: string, holders: readonly string[]): Wait {
-  const holder = holders.slice(0, 5).join(', ') + (holders.length > 5 ? ` and ${holders.length - 5} more` : '');
+  const holder = some(holders, { shown: 5 });
   const detail = `The limit ${limit} has no free slot until ${holder} is back and healthy, or cleared with "wavelock hosts clear"`;
   return { kind: 'limit', limit, holder, detail };
 }

@@ -1,6 +1,6 @@
 // From a ledger to the report that people and programs read.
 import { changesOf, type HostRecord, type TargetRecord } from './ledger.js';
-import { type HostReport, OUTCOMES, type TargetReport, type Totals, type WaveReport } from './report.js';
+import { type HostReport, noTotals, type TargetReport, type WaveReport } from './report.js';
 import type { Ledger, Snapshot } from './snapshot.js';
 
 function targetReport(host: string, target: TargetRecord, snapshot: Snapshot): TargetReport {
@@ -25,7 +25,7 @@ function hostReport(record: HostRecord): HostReport {
 export function reportOf({ snapshot, hosts }: Ledger): WaveReport {
   const { ledger: _ledger, inHand: _inHand, planned: _planned, gates: _gates, ...headline } = snapshot;
   const targets = hosts.flatMap(({ host, targets }) => targets.map((it) => targetReport(host, it, snapshot)));
-  const totals = Object.fromEntries(OUTCOMES.map((outcome) => [outcome, 0])) as Totals;
+  const totals = noTotals();
   for (const { outcome } of targets) totals[outcome] += 1;
   return { ...headline, totals, targets, hosts: hosts.map(hostReport), steals: hosts.flatMap((it) => it.steals ?? []) };
 }

@@ -1,6 +1,6 @@
 import type { ReconcileReport } from '../model/report.js';
+import { some } from '../model/text.js';
 import { counted, table } from './table.js';
-import { some } from './waves.js';
 
 const ROWS_SHOWN = 50;
 

@@ -3,16 +3,12 @@ import prettyMs from 'pretty-ms';
 import type { SavedPlan } from '../config/plan-file.js';
 import { isBad } from '../model/ledger.js';
 import type { PackageChange } from '../model/patch.js';
-import { type Decision, OUTCOMES, type PlanReport, type WaveHeadline, type WaveReport } from '../model/report.js';
+import type { Decision, PlanReport, WaveHeadline, WaveReport } from '../model/report.js';
 import { describeWait, type Progress } from '../model/snapshot.js';
+import { some, totalsText } from '../model/text.js';
 import { counted, table } from './table.js';
 
-const NAMES_SHOWN = 8;
 const GROUPS_SHOWN = 20;
-
-export function some(names: readonly string[], shown = NAMES_SHOWN): string {
-  return names.slice(0, shown).join(', ') + (names.length > shown ? ` and ${names.length - shown} more` : '');
-}
 
 /** Equal faults on many hosts are one paragraph. Each host's own name is taken out of its text to compare them. */
 function grouped(rows: readonly { host: string; text: string }[]): string[] {
@@ -30,14 +26,9 @@ function grouped(rows: readonly { host: string; text: string }[]): string[] {
 const section = (title: string, lines: readonly string[]): string[] =>
   lines.length > 0 ? [`${title}:`, ...lines] : [];
 
-function totalsText({ totals }: WaveHeadline): string {
-  const counts = OUTCOMES.filter((outcome) => totals[outcome] > 0).map((outcome) => `${totals[outcome]} ${outcome}`);
-  return counts.join(', ') || 'no targets';
-}
-
 export function progressText(progress: Progress): string[] {
   const { wave, status, ring, rings, inHand, planned, waiting } = progress;
-  const where = `${wave}: ${status}${rings > 1 ? `, ring ${ring} of ${rings}` : ''}${planned ? `; ${totalsText(progress)}` : ''}`;
+  const where = `${wave}: ${status}${rings > 1 ? `, ring ${ring} of ${rings}` : ''}${planned ? `; ${totalsText(progress.totals)}` : ''}`;
   const hand = inHand.length > 0 ? [`  In hand: ${some(inHand)}`] : [];
   return [where, ...hand, ...waiting.map((wait) => `  ${describeWait(wait)}`)];
 }
@@ -90,7 +81,7 @@ export function summaryText(report: WaveReport): string {
   return [
     `Wave ${wave}${ticket ? ` (${ticket})` : ''}: ${status}${took}${verdict}`,
     ...(reason ? [`It stopped, since ${reason}.`] : []),
-    `Targets: ${totalsText(report)}`,
+    `Targets: ${totalsText(report.totals)}`,
     ...section(
       'Waiting',
       report.waiting.map((wait) => `  ${describeWait(wait)}`),
@@ -124,7 +115,7 @@ const changeText = ({ name, from, to }: PackageChange): string => `${name} ${fro
 export function targetsText({ targets, hosts }: WaveReport): string {
   const reboots = new Map(hosts.map(({ host, reboot }) => [host, reboot]));
   const rows = targets.map(({ host, patch, outcome, by, packages = [] }) => {
-    return [host, patch, outcome, by ?? '', reboots.get(host) ?? '', some(packages.map(changeText), 3)];
+    return [host, patch, outcome, by ?? '', reboots.get(host) ?? '', some(packages.map(changeText), { shown: 3 })];
   });
   return table([['HOST', 'PATCH', 'OUTCOME', 'BY', 'REBOOT', 'PACKAGES'], ...rows]);
 }
@@ -133,13 +124,13 @@ export function listText(waves: readonly WaveHeadline[]): string {
   if (waves.length === 0) return 'No waves in that period.';
   return table([
     ['WAVE', 'STATUS', 'STARTED', 'TARGETS'],
-    ...waves.map((it) => [it.wave, it.status, it.startedAt, totalsText(it)]),
+    ...waves.map((it) => [it.wave, it.status, it.startedAt, totalsText(it.totals)]),
   ]);
 }
 
 export function planSummary({ wave, targets, warnings }: PlanReport, { summary }: SavedPlan): string {
   const rows = targets.map(({ host, patch, action, claimedBy, packages = [], detail }) => {
-    const changes = packages.length > 0 ? `: ${some(packages.map(changeText), 5)}` : '';
+    const changes = packages.length > 0 ? `: ${some(packages.map(changeText), { shown: 5 })}` : '';
     return {
       host,
       text: `${action} ${patch}${claimedBy ? `, claimed by wave ${claimedBy}` : ''}${changes}${detail ? `. ${detail}` : ''}`,

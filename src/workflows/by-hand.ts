@@ -16,13 +16,16 @@ export function requireInput(type: string, input: unknown, example: object): voi
   throw ApplicationFailure.nonRetryable(`"${type}" is started by waves, not by hand.`, 'InvalidInput');
 }
 
-/** For a signal that only wavelock itself sends. A message that is not like `example` is ignored. */
+/** For a signal that only wavelock itself sends. Each argument is a message, and one unlike `example` is ignored. */
 export function listen<T>(
   { name }: SignalDefinition<[T]>,
   example: unknown,
   handler: (message: T) => void | Promise<void>,
 ): void {
-  setHandler(defineSignal<[unknown]>(name), (message) =>
-    isLike(message, example) ? handler(message as T) : log.warn('A malformed signal was ignored', { signal: name }),
-  );
+  setHandler(defineSignal<unknown[]>(name), async (...messages) => {
+    const fitting = messages.filter((message) => isLike(message, example)) as T[];
+    if (fitting.length < messages.length) log.warn('A malformed signal was ignored', { signal: name });
+    // All are begun at once, so that the workflow sees the signal as one change.
+    for (const handling of fitting.map((message) => handler(message))) if (handling) await handling;
+  });
 }

@@ -11,7 +11,7 @@ let lab: Practice;
 beforeAll(async () => {
   const before = `${HOOKS.before}; while test -e hold; do sleep 0.1; done`;
   const hooks = [{ hosts: 'drained', ...HOOKS, before }];
-  lab = await Practice.create({ started: 1, together: 1, invited: 2, drained: 1, ended: 1 }, { hooks });
+  lab = await Practice.create({ started: 1, together: 1, invited: 2, missed: 3, drained: 1, ended: 1 }, { hooks });
 });
 afterAll(() => lab.close());
 
@@ -52,6 +52,27 @@ describe.concurrent('visits', () => {
     lab.remove('invited1', 'hold');
     await lab.installing('invited2');
     expect((await lab.end('invited')).compliant).toBe(true);
+  });
+
+  test('a visit whose report the wave missed counts as its own, and reconcile reads that host', async () => {
+    lab.put('missed1', 'hold');
+    await lab.start({ name: 'missed', hosts: ['missed'], patches: ['fix'], parallel: 1 });
+    await lab.installing('missed1');
+    // A workflow task that is rolled back has sent such a request, and forgotten it.
+    const booked: any = await handle('wave/missed').executeUpdate('invite', { args: ['missed2'] });
+    const visit = await lab.site.client.workflow.signalWithStart('host', {
+      workflowId: 'host/missed3',
+      taskQueue: 'wavelock',
+      args: [{ host: 'missed3' }],
+      signal: 'visit',
+      signalArgs: [{ ...booked, host: 'missed3', id: 'forgotten', sentAt: Date.now() + 60_000 }],
+    });
+    await visit.result();
+    expect(await findClaim(lab.site.client, 'missed3', 'fix')).toMatchObject({ open: false });
+    lab.remove('missed1', 'hold');
+    const report = await lab.end('missed');
+    expect(outcomes(report).missed3).toBe('installed');
+    expect(report.reconciled).toMatchObject({ unread: 0, duplicates: 0 });
   });
 });
 

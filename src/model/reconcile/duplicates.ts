@@ -2,6 +2,7 @@
 import type { Author, JournalEntry } from '../host.js';
 import type { PackageChange } from '../patch.js';
 import type { DuplicateCause, ReconcileReport, Steal } from '../report.js';
+import { oneMachineText } from '../text.js';
 
 /** One wave's try at one target, in one job. */
 export interface Attempt extends Author {
@@ -54,11 +55,8 @@ function judge(first: Attempt, second: Attempt, steals: readonly Steal[]): Verdi
     return ['other-installation', 'Two wavelock installations patch this host. Give them one Temporal namespace.'];
   }
   if (first.host !== second.host) {
-    const [key, alias] = [first.host, second.host].sort();
-    return [
-      'identity-split',
-      `${key} and ${alias} are one machine. Add "aliases: { ${key}: [${alias}] }" to the config.`,
-    ];
+    const [key, alias] = [first.host, second.host].sort() as [string, string];
+    return ['identity-split', oneMachineText(key, alias)];
   }
   const stolen = steals.some((it) => it.patch === first.patch && it.from === first.wave && it.to === second.wave);
   if (stolen) return ['lease-stolen', `Wave ${second.wave} took the claim after ${first.wave} had begun on the host.`];

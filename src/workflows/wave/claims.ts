@@ -44,7 +44,7 @@ export async function pursue(run: Run, hosts: readonly HostState[], first: boole
   for (const { key } of hosts) run.underReview.add(key);
   for (const { ring, errands, targets } of batchesOf(run, hosts)) {
     if (run.state.stop && first) break;
-    const { claimTargets } = targets <= FEW_TARGETS ? quick : bulk;
+    const { claimTargets } = targets <= FEW_TARGETS ? run.routine : bulk;
     for (const news of await claimTargets(termsOf(run.state, ring), errands, first)) {
       const host = run.host(news.record.host) as HostState;
       const owned = patchesMarked(run.state, host, OWN);

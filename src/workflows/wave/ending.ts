@@ -10,9 +10,10 @@ import {
 import { messageOf } from '../../model/errors.js';
 import { reconcileId } from '../../model/ids.js';
 import type { NotifyEvent } from '../../model/notice.js';
-import { OUTCOMES, type Reconciled } from '../../model/report.js';
+import type { Reconciled } from '../../model/report.js';
 import { isOpen, MARKS, type Rollout } from '../../model/rollout.js';
 import { type Snapshot, snapshotOf } from '../../model/snapshot.js';
+import { totalsText } from '../../model/text.js';
 import { statusQuery } from '../messages.js';
 import { announce } from '../notify.js';
 import { quick } from '../proxies.js';
@@ -70,8 +71,7 @@ export async function finish(run: Run): Promise<Snapshot> {
   const snapshot = { ...snapshotOf(state, []), reconciled };
   setHandler(statusQuery, () => snapshot);
   const { status, totals, reason } = snapshot;
-  const counts = OUTCOMES.filter((outcome) => totals[outcome] > 0).map((outcome) => `${totals[outcome]} ${outcome}`);
-  const verdict = `${status === 'aborted' ? 'was aborted' : status}: ${counts.join(', ') || 'no targets'}`;
+  const verdict = `${status === 'aborted' ? 'was aborted' : status}: ${totalsText(totals)}`;
   const summary = reason && status !== 'aborted' ? `${verdict}; ${reason}` : verdict;
   log.info('Wave ended', { wave: snapshot.wave, status, totals });
   setCurrentDetails(`It ${summary}`);

@@ -2,6 +2,7 @@
 import { ApplicationFailure, workflowInfo } from '@temporalio/workflow';
 import type { Prepared, Probed } from '../../activities/planning.js';
 import { type HostState, MARKS, uniform } from '../../model/rollout.js';
+import { oneMachineText } from '../../model/text.js';
 import type { WaveRules } from '../../model/wave.js';
 import { bulk, quick, remote } from '../proxies.js';
 import { unwrapped } from '../failures.js';
@@ -40,9 +41,7 @@ function splitWarnings(hosts: readonly HostState[], identities: readonly string[
     const identity = identities[index];
     const other = identity ? first.get(identity) : undefined;
     if (identity && other === undefined) first.set(identity, key);
-    return other === undefined
-      ? []
-      : `${other} and ${key} are one machine. Add "aliases: { ${other}: [${key}] }" to the config.`;
+    return other === undefined ? [] : oneMachineText(other, key);
   });
   return warnings.slice(0, MAX_SPLITS_SHOWN);
 }

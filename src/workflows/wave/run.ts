@@ -4,6 +4,9 @@ import type { Closure } from '../../activities/waves.js';
 import type { Wait } from '../../model/report.js';
 import { applyNews, hasWork, type HostState, type Rollout } from '../../model/rollout.js';
 import type { News } from '../../model/visit.js';
+import { bulk, quick } from '../proxies.js';
+
+const SMALL_WAVE = 200;
 
 export class Run {
   /** By host, what a window or freeze holds back. */
@@ -24,6 +27,14 @@ export class Run {
   private alarms: number[] = [];
 
   constructor(readonly state: Rollout) {}
+
+  /**
+   * For the calls that come with every few hosts. A local activity is the cheaper way, but the wave answers no query
+   * until it ends, and a large wave that keeps the server busy would be in one nearly all the time.
+   */
+  get routine(): typeof quick {
+    return this.state.hosts.length > SMALL_WAVE ? bulk : quick;
+  }
 
   host(key: string): HostState | undefined {
     if (this.byKey.size !== this.state.hosts.length) this.byKey = new Map(this.state.hosts.map((it) => [it.key, it]));

@@ -3,7 +3,6 @@ import { hostId } from '../../model/ids.js';
 import { book, isRolling, nextTurns, reasonToStop } from '../../model/pacing.js';
 import { paceOf } from '../../model/wave.js';
 import { tell, withdrawSignal } from '../messages.js';
-import { quick } from '../proxies.js';
 import type { Run } from './run.js';
 
 /** A host's workflow that someone terminated has lost its queue, so an unanswered request is sent again. */
@@ -21,7 +20,7 @@ export async function dispatch(run: Run): Promise<number> {
   const visits = Object.values(state.visits);
   const due = visits.filter(({ sentAt = 0 }) => Date.now() >= sentAt + RESEND_MS);
   for (const visit of due) visit.sentAt = Date.now();
-  while (due.length > 0) await quick.requestVisits(due.splice(0, REQUESTS_AT_ONCE).map(({ request }) => request));
+  while (due.length > 0) await run.routine.requestVisits(due.splice(0, REQUESTS_AT_ONCE).map(({ request }) => request));
   return Math.min(resting ? run.restUntil : Infinity, ...visits.map(({ sentAt = 0 }) => sentAt + RESEND_MS));
 }
 

@@ -25,6 +25,7 @@ import { dispatch, withdraw } from './visits.js';
 const HOSTS_PER_WEIGHT = 4000;
 /** A replay that outlasts the task's usual ten seconds is begun again for ever, so a large wave gets longer. */
 const [LARGE_WAVE, LARGE_WAVE_TASK_MS] = [1000, 60_000];
+const LULL_MS = 3000;
 
 /** Queries and signals can come before the input is checked, so until then the wave has these rules and no hosts. */
 function unplanned(name: string): Rollout {
@@ -90,9 +91,9 @@ async function rollOut(run: Run): Promise<void> {
     }
     await consultCalendar(run);
     await withdraw(run);
+    if (isHistoryLong(1 + Math.floor(state.hosts.length / HOSTS_PER_WEIGHT))) await startAfresh(run);
     const visitsDue = await dispatch(run);
 
-    if (isHistoryLong(1 + Math.floor(state.hosts.length / HOSTS_PER_WEIGHT))) await startAfresh(run);
     setCurrentDetails(
       waitsOf(state, run.calendarWaits()).map(describeWait).join('\n\n') || `Ring ${state.ring + 1} is in hand`,
     );
@@ -103,10 +104,16 @@ async function rollOut(run: Run): Promise<void> {
   }
 }
 
-/** Returns without continuing if a message has left something that the stored state would not hold. */
+/**
+ * A message that arrives during the last task fails it, and the wave then answers nothing until it has been replayed.
+ * So hosts that are about to report get a moment to do so, and the last task does little.
+ * Returns without continuing if a message has left something that the stored state would not hold.
+ */
 async function startAfresh(run: Run): Promise<void> {
   await flushLedger(run, true);
-  await tellFollowers(run);
+  await condition(() => Object.keys(run.state.visits).length === 0, LULL_MS);
+  await flushLedger(run, false);
+  while (run.toTell.size > 0) await tellFollowers(run);
   await condition(allHandlersFinished);
   const timeout = run.state.hosts.length >= LARGE_WAVE ? LARGE_WAVE_TASK_MS : undefined;
   if (run.deferred.length === 0 && run.toTell.size === 0) await continueWith(packRollout(run.state), timeout);
