@@ -24,6 +24,7 @@ const { values: options } = parseArgs({
   options: { hosts: { type: 'string', default: '500,5000' }, waiting: { type: 'string', default: '5000' } },
 });
 const sizesOf = (text) => text.split(',').map(Number).filter(Boolean);
+const slowest = (times) => (times.length > 0 ? round(Math.max(...times), 2) : NaN);
 const range = (from, to) => `srv[${String(from).padStart(5, '0')}:${String(to).padStart(5, '0')}]`;
 const wave = (name, hosts, more) => ({
   name,
@@ -80,7 +81,8 @@ class Trial {
 
   async runWaves() {
     const { project, client, machines } = this;
-    const latencies = [];
+    // The status of a wave that has ended is its full report, and is timed apart.
+    const [latencies, afterEnd] = [[], []];
     let [ended, statusBytes] = [false, 0];
     const running = this.cost(() => Promise.all(['a', 'b'].map((name) => project.wave('run', wave(name, name)))));
     const end = () => (ended = true);
@@ -88,7 +90,7 @@ class Trial {
     for (let turn = 0; await Promise.race([ending, sleep(STATUS_EVERY_MS)]), !ended; turn++) {
       const name = 'ab'[turn % 2];
       const { code, seconds, stdout, stderr } = await project.attempt('wave', 'status', name);
-      latencies.push(code === 0 ? seconds : Infinity);
+      (/^Wave \w: succeeded/.test(stdout) ? afterEnd : latencies).push(code === 0 ? seconds : Infinity);
       console.error(`${name}: ${/^Targets: (.*)/m.exec(stdout)?.[1] ?? stderr.trim()} (${round(seconds)} s)`);
       if (code !== 0) continue;
       const answer = await client.workflow.getHandle(`wave/${name}`).query('status');
@@ -105,7 +107,9 @@ class Trial {
       workerCpuMsPerHost: perHost(worker),
       serverCpuMsPerHost: perHost(server),
       statusMedianSeconds: round(median(latencies) ?? NaN, 2),
-      statusSlowestSeconds: latencies.length > 0 ? round(Math.max(...latencies), 2) : NaN,
+      statusSlowestSeconds: slowest(latencies),
+      statusCalls: latencies.length,
+      endedStatusSlowestSeconds: slowest(afterEnd),
     };
   }
 

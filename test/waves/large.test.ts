@@ -1,8 +1,14 @@
-import { expect, test } from 'vitest';
+import fc from 'fast-check';
+import { expect, onTestFinished, test } from 'vitest';
+import { batcher } from '../../src/activities/batching.js';
 import { wantedChecker } from '../../src/activities/wanted.js';
+import { packPages, unpackPage } from '../../src/model/ledger-page.js';
 import { outlineOf, reportOfOutline } from '../../src/model/outline.js';
 import { progressOf } from '../../src/model/snapshot.js';
 import { summaryText } from '../../src/report/waves.js';
+import { Practice } from '../support/practice.js';
+import { until } from '../support/project.js';
+import { nonZero } from '../support/waves.js';
 
 test('the outline of a large wave has every target, fits a payload, and says what it is', () => {
   const hosts = Array.from({ length: 10_000 }, (_, index) => ({
@@ -47,4 +53,70 @@ test('hosts that ask a wave together share a query, and none gets an answer from
   await expect.poll(() => queries.map(({ hosts }) => hosts)).toEqual([['a'], ['b', 'c']]);
   queries[1]!.resolve([false, true]);
   expect(await later).toEqual([false, true]);
+});
+
+test('messages that would make a batch too large go in the next one, in order', async () => {
+  const sent: string[] = [];
+  const send = batcher(async (items: string[]) => void sent.push(items.map((it) => it[0]).join('')));
+  await Promise.all([...'abcde'].map((letter) => send('wave', letter.repeat(60_000))));
+  expect(sent).toEqual(['ab', 'cd', 'e']);
+});
+
+const stored = (records: any[]) => packPages(records).map((page) => JSON.stringify(page));
+const read = (pages: string[]) => pages.flatMap((page) => unpackPage(JSON.parse(page)));
+
+test('pages give back the records that they were given', () => {
+  const word = fc.constantFrom('a', 'b', '0', '[0]');
+  const list = fc.array(fc.record({ name: word, from: fc.option(word), to: word }), { maxLength: 3 });
+  const target = fc.record({ patch: word, planned: list, changed: list }, { requiredKeys: ['patch'] });
+  const records = fc.array(fc.record({ host: word, targets: fc.array(target, { maxLength: 3 }) }));
+  fc.assert(
+    fc.property(records, (given) => void expect(read(stored(given))).toEqual(given)),
+    { seed: 1 },
+  );
+});
+
+test.each([
+  { own: 1, pages: 1 },
+  { own: 100, pages: 3 },
+])('a hundred hosts with $own of 100 packages their own take $pages pages, each within a payload', ({ own, pages }) => {
+  const records = Array.from({ length: 100 }, (_, host) => {
+    const change = (index: number) => ({
+      name: `libexample${index}`,
+      from: `1.${index < own ? host : 0}`,
+      to: '2.0-1',
+    });
+    const planned = Array.from({ length: 100 }, (_, index) => change(index));
+    return { host: `srv${host}`, targets: [{ patch: 'security', planned }] };
+  });
+  const texts = stored(records);
+  expect(texts).toHaveLength(pages);
+  expect(Math.max(...texts.map(({ length }) => length))).toBeLessThan(300_000);
+  expect(read(texts)).toEqual(records);
+});
+
+test('two large waves share their hosts, and one continues as new with hosts in hand', async () => {
+  const lab = await Practice.create({ due: 4, done: 200 });
+  onTestFinished(() => lab.close());
+  for (let number = 1; number <= 200; number++) lab.put(`done${number}`, 'fix.done');
+  const due = ['due1', 'due2', 'due3', 'due4'];
+  for (const host of due) lab.put(host, 'hold');
+  const wave = { hosts: ['due', 'done'], patches: ['fix'], parallel: 2 };
+  await lab.start({ name: 'owner', ...wave });
+  await lab.start({ name: 'follower', ...wave });
+  await lab.installing('due2');
+
+  const handle = lab.site.client.workflow.getHandle('wave/owner');
+  const { runId } = await handle.describe();
+  for (let sent = 0; sent < 2000; sent += 100)
+    await Promise.all(Array.from({ length: 100 }, () => handle.signal('resume')));
+  await until(async () => (await handle.describe()).runId !== runId);
+  expect((await lab.api.snapshot('owner')).inHand).toEqual(['due1', 'due2']);
+
+  for (const host of due) lab.remove(host, 'hold');
+  const [owner, follower] = [await lab.end('owner'), await lab.end('follower')];
+  expect(nonZero(owner)).toEqual({ installed: 4, 'already-installed': 200 });
+  expect(nonZero(follower)).toEqual({ 'installed-by-other': 4, 'already-installed': 200 });
+  expect(owner.reconciled).toMatchObject({ duplicates: 0, unread: 0 });
+  expect(due.map((host) => lab.runs(host))).toEqual([1, 1, 1, 1]);
 });
