@@ -11,7 +11,10 @@ let lab: Practice;
 beforeAll(async () => {
   const before = `${HOOKS.before}; while test -e hold; do sleep 0.1; done`;
   const hooks = [{ hosts: 'drained', ...HOOKS, before }];
-  lab = await Practice.create({ started: 1, together: 1, invited: 2, missed: 3, drained: 1, ended: 1 }, { hooks });
+  lab = await Practice.create(
+    { started: 1, lost: 1, together: 1, invited: 2, missed: 3, drained: 1, ended: 1 },
+    { hooks },
+  );
 });
 afterAll(() => lab.close());
 
@@ -29,6 +32,22 @@ describe.concurrent('visits', () => {
     await queued('started1', 'started-b');
     lab.remove('started1', 'hold');
     expect(await lab.end('started-b')).toMatchObject({ steals: [], targets: [{ outcome: 'installed-by-other' }] });
+  });
+
+  test('a wave that has installed says why its host was lost while another wave joined for the reboot', async () => {
+    lab.put('lost1', 'hold');
+    await lab.start({ name: 'lost-a', hosts: ['lost'], patches: ['kernel'], reboot: 'if-needed' });
+    await lab.installing('lost1', 'kernel');
+    await lab.start({ name: 'lost-b', hosts: ['lost'], patches: ['fix'] });
+    await queued('lost1', 'lost-b');
+    lab.put('lost1', 'off');
+    lab.remove('lost1', 'hold');
+    expect(await lab.end('lost-a')).toMatchObject({
+      status: 'failed',
+      targets: [{ outcome: 'installed' }],
+      hosts: [{ reboot: 'unknown', detail: expect.stringContaining('is switched off') }],
+    });
+    expect(outcomes(await lab.end('lost-b'))).toEqual({ lost1: 'unreachable' });
   });
 
   test('an owner and a wave that would take over, let in together, do not both attempt the target', async () => {

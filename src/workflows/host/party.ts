@@ -82,7 +82,9 @@ export class Party {
   fail(outcome: 'failed' | 'unreachable', detail: string): void {
     const unserved = this.unserved;
     for (const guest of unserved) guest.results = guest.news.own.map((patch) => ({ patch, outcome, detail }));
-    if (!unserved.some(({ results }) => results?.length)) this.condition.detail = detail;
+    // A wave with no such target would be left without the reason.
+    if (this.guests.some((guest) => !unserved.includes(guest) || guest.news.own.length === 0))
+      this.condition.detail = detail;
     if (outcome === 'unreachable') Object.assign(this.condition, { unreachable: true, reboot: 'unknown' });
   }
 
