@@ -31,6 +31,10 @@ const { metafile } = await build({
   globalName: 'program',
   banner: { js: '(function (require, distUrl) {' },
   footer: { js: 'return program; })' },
+  // write-file-atomic hashes this into the names of its temporary files.
+  define: { __filename: '"wavelock"' },
+  // Its main file is UMD, whose calls of require esbuild cannot follow.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   external: ['../worker.js'],
   plugins: [keepPlaces],
   minifyWhitespace: true,

@@ -1,4 +1,5 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { Product } from './chaos/product.js';
@@ -33,6 +34,13 @@ test('a command gives the same with bytecode of another Node, with none, and fro
   rmSync(inCli('bundle.bytecode'));
   expect(await list()).toBe(usual);
   expect(await list({ WAVELOCK_DEBUG: '1' })).toBe(usual);
+});
+
+test('the script holds every module that it asks for, but for those of Node and the worker', () => {
+  const calls = readFileSync(inCli('bundle.script'), 'utf8').matchAll(/\b_*(?:require\d*|import)\("([^"]+)"\)/g);
+  expect(new Set([...calls].map(([, name]) => name).filter((name) => !isBuiltin(name)))).toEqual(
+    new Set(['../worker.js']),
+  );
 });
 
 test('the libraries in the script come with their licences', () => {
