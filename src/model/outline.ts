@@ -1,6 +1,7 @@
 // A large wave's targets and hosts as its own state has them. Reading its whole ledger would take seconds.
 import type { WaveReport } from './report.js';
-import { type PackedRollout, packRollout, type Rollout, unpackRollout } from './rollout.js';
+import { type PackedRollout, packRollout, unpackRollout } from './packed-rollout.js';
+import type { Rollout } from './rollout.js';
 import { hostsOf, type Progress, targetsOf } from './snapshot.js';
 
 /** About 500 hosts with short package lists, or 200 with long ones. */

@@ -164,26 +164,3 @@ export function applyNews(state: Rollout, host: HostState, news: News): void {
   const { host: _key, at: _at, targets, ...rest } = record;
   if (targets.length > 0 || Object.keys(rest).length > 0) state.recent.push(record);
 }
-
-/** For continue-as-new. Most hosts differ only in their key, so each distinct rest is stored once. */
-export interface PackedRollout extends Omit<Rollout, 'hosts'> {
-  keys: string[];
-  shapes: Omit<HostState, 'key'>[];
-  shapeOf: number[];
-}
-
-export function packRollout({ hosts, ...rest }: Rollout): PackedRollout {
-  const known = new Map<string, number>();
-  const shapes: PackedRollout['shapes'] = [];
-  const shapeOf = hosts.map(({ key: _key, ...shape }) => {
-    const text = JSON.stringify(shape);
-    if (!known.has(text)) known.set(text, shapes.push(shape) - 1);
-    return known.get(text) as number;
-  });
-  return { ...rest, keys: hosts.map(({ key }) => key), shapes, shapeOf };
-}
-
-export function unpackRollout({ keys, shapes, shapeOf, ...rest }: PackedRollout): Rollout {
-  const shapeAt = (index: number): Omit<HostState, 'key'> => shapes[shapeOf[index] as number] as HostState;
-  return { ...rest, hosts: keys.map((key, index) => uniform({ ...shapeAt(index), key })) };
-}

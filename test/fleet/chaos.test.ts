@@ -4,7 +4,8 @@ import { Product } from '../chaos/product.js';
 import { scenarioOf } from '../chaos/scenario.js';
 import { trial } from '../chaos/trial.js';
 
-const SEEDS = [1, 2, 3];
+/** Seed 30 loses a host while a second wave joins its visit. */
+const SEEDS = [1, 2, 30];
 
 let product: Product;
 beforeAll(() => void (product = new Product()));

@@ -1,6 +1,6 @@
 // Records what this version stores, for later versions to open: `npm run record-fixtures`.
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
@@ -13,7 +13,9 @@ import { freePort, Project, ROOT, until } from '../support/project.js';
 
 const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
 const FOLDER = join(ROOT, 'test/fixtures/stored', version);
-const HOSTS = ['web1', 'web2', 'web3', 'db1', 'db2', 'off1'];
+/** Enough for a wave to work as a large one does. */
+const MANY = Array.from({ length: 201 }, (_, index) => `many${index + 1}`);
+const HOSTS = ['web1', 'web2', 'web3', 'db1', 'db2', 'off1', ...MANY];
 
 /** Every run as it stands, and every closed run as it stood before its last workflow task. */
 async function historiesOf(client: Client) {
@@ -65,6 +67,12 @@ test(`record version ${version}`, async ({ onTestFinished }) => {
     expect((await project.cli(...args)).code, args.join(' ')).toBe(code);
   const start = (type: string, input: unknown) =>
     client.workflow.start(type, { workflowId: crypto.randomUUID(), taskQueue: 'wavelock', args: [input] });
+  const lengthen = async (name: string) => {
+    const wave = client.workflow.getHandle(`wave/${name}`);
+    for (const { runId } = await wave.describe(); (await wave.describe()).runId === runId;) {
+      await Promise.all(Array.from({ length: 100 }, () => wave.signal('resume')));
+    }
+  };
 
   const gate = { rings: [{ size: 1, soak: '1s', approveBefore: true }] };
   await cli(0, 'wave', 'start', file('owner', { hosts: ['web1', 'web2'], patches: ['kernel'], ...gate }));
@@ -86,14 +94,19 @@ test(`record version ${version}`, async ({ onTestFinished }) => {
   await (await start('claim', { host: 'web1', patch: 'old', holder: gone })).result();
   await (await start('page', { owner: gone, content: null })).result();
 
+  // A large wave that continues as new with a host in hand.
+  for (const host of MANY) project.write(`hosts/${host}/${host === 'many1' ? 'hold' : 'fix.done'}`, '');
+  await cli(0, 'wave', 'start', file('large', { hosts: ['many*'], patches: ['fix'] }));
+  await until(() => existsSync(join(project.dir, 'hosts/many1/fix.runs')));
+  await lengthen('large');
+  rmSync(join(project.dir, 'hosts/many1/hold'));
+  await cli(0, 'wave', 'watch', 'large');
+
   // What stays open: a gate with a follower behind it, and a host that waits for an unhealthy one's slot.
   await cli(0, 'wave', 'plan', file('gated', { hosts: ['web*'], patches: ['fix'], ...gate }), '--out', 'plan.yaml');
   await cli(0, 'wave', 'start', 'gated.yaml', '--plan', 'plan.yaml');
   await cli(0, 'wave', 'start', file('behind', { hosts: ['web2'], patches: ['fix'] }));
-  const gated = client.workflow.getHandle('wave/gated');
-  for (const { runId } = await gated.describe(); (await gated.describe()).runId === runId;) {
-    await Promise.all(Array.from({ length: 100 }, () => gated.signal('resume')));
-  }
+  await lengthen('gated');
   project.write('hosts/db1/health.fails', '');
   await cli(0, 'wave', 'start', file('limited', { hosts: ['db*'], patches: ['fix'], parallel: 1, maxFailures: 1 }));
   await until(async () =>
@@ -101,6 +114,7 @@ test(`record version ${version}`, async ({ onTestFinished }) => {
   );
 
   // A claim and a page that have woken, and found their wave alive.
+  const gated = client.workflow.getHandle('wave/gated');
   const live = { wave: 'gated', chain: (await gated.describe()).memo!.chain, startedAt: 0, lease: 1 };
   for (const woken of [await start('claim', { holder: live }), await start('page', { owner: live })]) {
     await until(async () => (await woken.fetchHistory()).events!.some((it) => it.timerStartedEventAttributes));

@@ -4,8 +4,11 @@ import { batcher } from '../../src/activities/batching.js';
 import { wantedChecker } from '../../src/activities/wanted.js';
 import { packPages, unpackPage } from '../../src/model/ledger-page.js';
 import { outlineOf, reportOfOutline } from '../../src/model/outline.js';
+import { book } from '../../src/model/pacing.js';
+import { packRollout, unpackRollout } from '../../src/model/packed-rollout.js';
 import { progressOf } from '../../src/model/snapshot.js';
 import { summaryText } from '../../src/report/waves.js';
+import { takeBatch } from '../../src/workflows/wave/visits.js';
 import { Practice } from '../support/practice.js';
 import { until } from '../support/project.js';
 import { nonZero } from '../support/waves.js';
@@ -29,6 +32,34 @@ test('the outline of a large wave has every target, fits a payload, and says wha
   expect(report).toMatchObject({ outline: true, totals: { installed: 9999, pending: 9999, failed: 1 } });
   expect([report.targets.length, report.hosts.length]).toEqual([19_999, 10_000]);
   expect(summaryText(report)).toMatch(/srv9999.corp.example: a failed[^]*wavelock wave report big/);
+});
+
+test('with the most hosts in hand and the most targets, requests and the next run fit a payload', () => {
+  const patches = Array.from({ length: 200 }, (_, index) => `libexample-component${index}=1.2.3-4+deb12u5`);
+  const hosts = Array.from({ length: 500 }, (_, index) => ({
+    key: index === 0 ? '__proto__' : `srv${index}.corp.example`,
+    ring: 0,
+    page: 0,
+    marks: patches.map((_, place) => ((index >> (place % 10)) & 1 ? 'A' : 'o')).join(''),
+    reboot: 'none',
+    visits: 0,
+  }));
+  const rules = { name: 'big', patches, rings: [{}], commands: [], override: { reason: 'why '.repeat(100) } };
+  const chain = crypto.randomUUID();
+  const state: any = { rules, chain, hosts, step: 'work', visits: {}, planPages: [`page/big/${chain}/${chain}`] };
+  const requests = state.hosts.map((host: any) => book(state, { host }, 1_800_000_000_000));
+  state.visits['srv1.corp.example'].withdrawn = true;
+
+  const sent = JSON.stringify(packRollout(state));
+  expect(sent.length).toBeLessThan(500_000);
+  const unpacked = unpackRollout(JSON.parse(sent));
+  expect(unpacked.hosts).toEqual(hosts);
+  expect(Object.entries(unpacked.visits)).toEqual(Object.entries(state.visits));
+
+  const [left, batches] = [[...requests], [] as unknown[][]];
+  while (left.length > 0) batches.push(takeBatch(left));
+  expect(batches.flat()).toEqual(requests);
+  expect(Math.max(...batches.map((it) => JSON.stringify(it).length))).toBeLessThan(120_000);
 });
 
 test('hosts that ask a wave together share a query, and none gets an answer from before its question', async () => {

@@ -1,14 +1,23 @@
 // A wave's requests to its hosts.
 import { hostId } from '../../model/ids.js';
 import { book, isRolling, nextTurns, reasonToStop } from '../../model/pacing.js';
+import type { VisitRequest } from '../../model/visit.js';
 import { paceOf } from '../../model/wave.js';
 import { tell, withdrawSignal } from '../messages.js';
 import type { Run } from './run.js';
 
 /** A host's workflow that someone terminated has lost its queue, so an unanswered request is sent again. */
 const RESEND_MS = 300_000;
-/** Keeps one activity's input small, also when each request names hundreds of patches. */
-const REQUESTS_AT_ONCE = 50;
+/** Keeps one activity short, and its input small also when each request names hundreds of patches. */
+const [REQUESTS_AT_ONCE, BYTES_AT_ONCE] = [50, 100_000];
+
+export function takeBatch(requests: VisitRequest[]): VisitRequest[] {
+  let bytes = 0;
+  const last = requests.findIndex(
+    (request, place) => (bytes += JSON.stringify(request).length) > BYTES_AT_ONCE || place + 1 === REQUESTS_AT_ONCE,
+  );
+  return requests.splice(0, last < 0 ? requests.length : last + 1);
+}
 
 /** Fills the pool. Gives the time at which to look again. */
 export async function dispatch(run: Run): Promise<number> {
@@ -20,7 +29,8 @@ export async function dispatch(run: Run): Promise<number> {
   const visits = Object.values(state.visits);
   const due = visits.filter(({ sentAt = 0 }) => Date.now() >= sentAt + RESEND_MS);
   for (const visit of due) visit.sentAt = Date.now();
-  while (due.length > 0) await run.routine.requestVisits(due.splice(0, REQUESTS_AT_ONCE).map(({ request }) => request));
+  const requests = due.map(({ request }) => request);
+  while (requests.length > 0) await run.routine.requestVisits(takeBatch(requests));
   return Math.min(resting ? run.restUntil : Infinity, ...visits.map(({ sentAt = 0 }) => sentAt + RESEND_MS));
 }
 

@@ -5,7 +5,8 @@ import { defineSearchAttributeKey } from '@temporalio/common';
 import { isoTime } from '../../model/duration.js';
 import { waveId } from '../../model/ids.js';
 import { reasonToStop } from '../../model/pacing.js';
-import { isOpen, type PackedRollout, packRollout, type Rollout, unpackRollout } from '../../model/rollout.js';
+import { type PackedRollout, packRollout, unpackRollout } from '../../model/packed-rollout.js';
+import { isOpen, type Rollout } from '../../model/rollout.js';
 import { SEARCH_ATTRIBUTES } from '../../model/search.js';
 import { awaitsApproval, describeWait, type Snapshot, waitsOf } from '../../model/snapshot.js';
 import { paceOf, type WaveRules } from '../../model/wave.js';
@@ -70,7 +71,7 @@ async function freezePlan(run: Run, input: unknown): Promise<void> {
 async function rollOut(run: Run): Promise<void> {
   const { state } = run;
   const following = (): boolean => state.hosts.some(({ follows }) => follows !== undefined);
-  let [patrolDue, announced] = [0, -1];
+  let [patrolDue, announced, dispatched] = [0, -1, false];
   for (;;) {
     for (; run.deferred[0]; run.deferred.shift()) await run.deferred[0]();
     await dropSkipped(run);
@@ -91,8 +92,10 @@ async function rollOut(run: Run): Promise<void> {
     }
     await consultCalendar(run);
     await withdraw(run);
-    if (isHistoryLong(1 + Math.floor(state.hosts.length / HOSTS_PER_WEIGHT))) await startAfresh(run);
+    // A run's first look at the claims can fill its history, and every run would then end before it did any work.
+    if (dispatched && isHistoryLong(1 + Math.floor(state.hosts.length / HOSTS_PER_WEIGHT))) await startAfresh(run);
     const visitsDue = await dispatch(run);
+    dispatched = true;
 
     setCurrentDetails(
       waitsOf(state, run.calendarWaits()).map(describeWait).join('\n\n') || `Ring ${state.ring + 1} is in hand`,
