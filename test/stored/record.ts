@@ -70,7 +70,9 @@ test(`record version ${version}`, async ({ onTestFinished }) => {
   const lengthen = async (name: string) => {
     const wave = client.workflow.getHandle(`wave/${name}`);
     for (const { runId } = await wave.describe(); (await wave.describe()).runId === runId;) {
-      await Promise.all(Array.from({ length: 100 }, () => wave.signal('resume')));
+      // The server fails a workflow task during which over 100 events arrive. The query waits for the task.
+      await Promise.all(Array.from({ length: 50 }, () => wave.signal('resume')));
+      await wave.query('__stack_trace');
     }
   };
 
