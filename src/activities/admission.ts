@@ -112,7 +112,7 @@ export function admissionActivities(fleet: Fleet): AdmissionActivities {
       const admissions: Admission[] = [];
       // In turn: one may take a claim from those behind it, but not from a wave that has been let in.
       for (const request of requests) {
-        const stale = waited || Date.now() - request.sentAt > FRESH_MS;
+        const stale = waited || request.repeat === true || Date.now() - request.sentAt > FRESH_MS;
         const held = [...present, ...admissions.map(({ claims }) => claims)];
         admissions.push(stale && !(await stillWanted(request)) ? refusal(host) : await admitOne(fleet, request, held));
       }

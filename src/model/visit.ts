@@ -17,6 +17,8 @@ export interface VisitRequest extends Errand {
   /** The same for a repeat of the same request. */
   id: string;
   sentAt: number;
+  /** Set by a host that has answered this ID before, so that the wave is asked whether it still wants the visit. */
+  repeat?: true;
   terms: Terms;
   /** `check` asks only whether the host is still healthy. */
   kind: 'work' | 'check';

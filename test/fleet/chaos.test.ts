@@ -4,8 +4,8 @@ import { Product } from '../chaos/product.js';
 import { scenarioOf } from '../chaos/scenario.js';
 import { trial } from '../chaos/trial.js';
 
-/** Seed 30 loses a host while a second wave joins its visit. */
-const SEEDS = [1, 2, 30];
+/** Seed 30 loses a host while a second wave joins its visit. 28 and 59 stop a worker while waves ask for visits. */
+const SEEDS = [1, 28, 30, 59];
 
 let product: Product;
 beforeAll(() => void (product = new Product()));

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { findClaim } from '../../src/client/claims.js';
 import { visitUnderWay } from '../../src/client/hosts.js';
-import { HOOKS, Practice } from '../support/practice.js';
+import { COMMAND_PATCHES, HOOKS, Practice } from '../support/practice.js';
 import { until } from '../support/project.js';
 import { NEXT_WEEK, outcomes } from '../support/waves.js';
 
@@ -11,9 +11,11 @@ let lab: Practice;
 beforeAll(async () => {
   const before = `${HOOKS.before}; while test -e hold; do sleep 0.1; done`;
   const hooks = [{ hosts: 'drained', ...HOOKS, before }];
+  const slow = { ...COMMAND_PATCHES.fix, check: 'test -e slow.done' };
+  slow.install = slow.install.replaceAll('fix', 'slow').replace('hold', 'slow.hold');
   lab = await Practice.create(
-    { started: 1, lost: 1, together: 1, invited: 2, missed: 3, drained: 1, ended: 1 },
-    { hooks },
+    { started: 1, lost: 1, together: 1, invited: 2, missed: 3, again: 3, stale: 3, full: 2, drained: 1, ended: 1 },
+    { hooks, limits: { full: { hosts: 'full', maxDown: 1 } }, commandPatches: { ...COMMAND_PATCHES, slow } },
   );
 });
 afterAll(() => lab.close());
@@ -93,6 +95,62 @@ describe.concurrent('visits', () => {
     expect(outcomes(report).missed3).toBe('installed');
     expect(report.reconciled).toMatchObject({ unread: 0, duplicates: 0 });
   });
+});
+
+describe.concurrent('a request that a host has answered, from a workflow task that was rolled back,', () => {
+  /** The wave is at work on its first host. Its second has turned the request away, and is busy for another wave. */
+  async function answered(name: string) {
+    const host = `${name}2`;
+    for (const file of ['hold', 'slow.hold']) lab.put(host, file);
+    lab.put(`${name}1`, 'hold');
+    await lab.start({ name: `${name}-before`, hosts: [host], patches: ['fix2'] });
+    await lab.start({ name, hosts: [name], patches: ['fix'], parallel: 1 });
+    await Promise.all([lab.installing(host, 'fix2'), lab.installing(`${name}1`)]);
+    // A wave numbers its requests for each host, so this one has the ID that it will give the second host.
+    const booked: any = await handle(`wave/${name}`).executeUpdate('invite', { args: [`${name}3`] });
+    const send = () => handle(`host/${host}`).signal('visit', { ...booked, host, sentAt: Date.now() + 60_000 });
+    await send();
+    await lab.start({ name: `${name}-after`, hosts: [host], patches: ['slow'], reboot: 'after-install' });
+    await queued(host, `${name}-after`);
+    lab.remove(host, 'hold');
+    await lab.installing(host, 'slow');
+    return send;
+  }
+
+  test('is served when the wave makes it again', async () => {
+    await answered('again');
+    lab.remove('again1', 'hold');
+    await queued('again2', 'again').finally(() => lab.remove('again2', 'slow.hold'));
+    expect(outcomes(await lab.end('again')).again2).toBe('installed');
+    expect(lab.runs('again2')).toBe(1);
+  });
+
+  test('is not served before a reboot if it comes again while the wave is paused', async () => {
+    const send = await answered('stale');
+    await handle('wave/stale').signal('pause');
+    await send();
+    lab.remove('stale2', 'slow.hold');
+    await handle('host/stale2').result();
+    expect(lab.runs('stale2')).toBe(0);
+    lab.remove('stale1', 'hold');
+    await handle('wave/stale').signal('resume');
+    expect((await lab.end('stale')).compliant).toBe(true);
+  });
+});
+
+test('a wave that is queued at a host which waits for a slot names the limit', async () => {
+  const waits = async (wave: string) => (await handle(`wave/${wave}`).query<any>('progress')).waiting;
+  const limited = (wave: string) => until(async () => (await waits(wave)).length > 0);
+  lab.put('full1', 'hold');
+  await lab.start({ name: 'full-a', hosts: ['full1'], patches: ['fix'] });
+  await lab.installing('full1');
+  await lab.start({ name: 'full-b', hosts: ['full2'], patches: ['fix'] });
+  await limited('full-b');
+  await lab.start({ name: 'full-c', hosts: ['full2'], patches: ['fix2'] });
+  await limited('full-c');
+  expect(await waits('full-c')).toMatchObject([{ kind: 'limit', holder: 'full1' }]);
+  lab.remove('full1', 'hold');
+  expect((await lab.end('full-c')).compliant).toBe(true);
 });
 
 describe('a worker that was frozen, and finds tasks that others have done since,', () => {

@@ -17,6 +17,9 @@ export interface DeskState {
 }
 
 export class Desk {
+  /** Counts requests, repeats too. */
+  arrivals = 0;
+  private readonly inHand = new Set<string>();
   private doing: Omit<HostStatus, 'host' | 'queued'> = { step: 'starting', since: isoTime(Date.now()), waves: [] };
 
   constructor(readonly state: DeskState) {
@@ -27,16 +30,30 @@ export class Desk {
     });
   }
 
+  /**
+   * A repeat is dropped only while the answer is still to come. A wave whose workflow task was rolled back has
+   * forgotten its request, ignores the answer, and then asks again under the same ID.
+   */
   add(request: VisitRequest): void {
-    if (request.host !== this.state.host || this.state.seen.includes(request.id)) return;
-    this.state.seen = [...this.state.seen, request.id].slice(-REMEMBERED);
-    this.state.queue.push(request);
+    const { state } = this;
+    if (request.host !== state.host) return;
+    this.arrivals++;
+    if (this.inHand.has(request.id) || state.queue.some(({ id }) => id === request.id)) return;
+    if (state.seen.includes(request.id)) return void state.queue.push({ ...request, repeat: true });
+    state.seen = [...state.seen, request.id].slice(-REMEMBERED);
+    state.queue.push(request);
   }
 
   take(kind: VisitRequest['kind']): VisitRequest[] {
     const taken = this.state.queue.filter((request) => request.kind === kind);
     this.state.queue = this.state.queue.filter((request) => request.kind !== kind);
+    for (const { id } of taken) this.inHand.add(id);
     return taken;
+  }
+
+  /** Comes before the answers are sent, since a wave may ask again before we learn that they have arrived. */
+  dismiss(answers: readonly { id: string }[]): void {
+    for (const { id } of answers) this.inHand.delete(id);
   }
 
   isWithdrawn(request: VisitRequest): boolean {

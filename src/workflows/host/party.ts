@@ -69,7 +69,7 @@ export class Party {
       if (admission?.admitted && !this.desk.isWithdrawn(request)) this.guests.push({ ...admission, request });
       else refused.push({ id: request.id, terms: request.terms, claims: {}, news });
     }
-    if (refused.length > 0) await quick.reportVisit(refused);
+    await this.answer(refused);
     return this.guests.length > before;
   }
 
@@ -99,9 +99,13 @@ export class Party {
   }
 
   /** Settles each guest's claims and tells its wave. */
-  async leave(): Promise<void> {
-    if (this.guests.length === 0) return;
-    await quick.reportVisit(this.guests.map((guest) => this.farewell(guest)));
+  leave(): Promise<void> {
+    return this.answer(this.guests.map((guest) => this.farewell(guest)));
+  }
+
+  private async answer(farewells: Farewell[]): Promise<void> {
+    this.desk.dismiss(farewells);
+    if (farewells.length > 0) await quick.reportVisit(farewells);
   }
 
   private farewell({ request: { id, terms, sentAt }, news, claims, results }: Guest): Farewell {

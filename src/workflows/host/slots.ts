@@ -2,7 +2,7 @@
 import { condition, uuid4, workflowInfo } from '@temporalio/workflow';
 import { limitId, waveId } from '../../model/ids.js';
 import type { Wait } from '../../model/report.js';
-import { limitWait, type SlotAnswer } from '../../model/visit.js';
+import { limitWait, type SlotAnswer, type VisitRequest } from '../../model/visit.js';
 import { listen } from '../by-hand.js';
 import { heldSignal, releaseSignal, slotSignal, tell } from '../messages.js';
 import { quick } from '../proxies.js';
@@ -10,6 +10,23 @@ import type { Party } from './party.js';
 
 /** After this the host steps out of line and is admitted again, which drops waves that have died meanwhile. */
 const PATIENCE_MS = 600_000;
+
+/** Tells every wave that is held up why, also one that asks later or again. Any of them may withdraw, which ends it. */
+async function standInLine({ desk, guests, waves }: Party, wait: Wait, granted: () => boolean): Promise<void> {
+  const requests = (): VisitRequest[] => [...guests.map(({ request }) => request), ...desk.state.queue];
+  const tellAll = (wait?: Wait): Promise<unknown> =>
+    Promise.all(requests().map(({ id, host, terms }) => tell(waveId(terms.wave), heldSignal, { id, host, wait })));
+  const over = (): boolean => granted() || requests().some((request) => desk.isWithdrawn(request));
+  desk.show('waiting', waves, wait);
+  const until = Date.now() + PATIENCE_MS;
+  do {
+    const { arrivals } = desk;
+    await tellAll(wait);
+    await condition(() => over() || desk.arrivals !== arrivals, Math.max(until - Date.now(), 1));
+  } while (!over() && Date.now() < until);
+  desk.show('starting', waves);
+  await tellAll();
+}
 
 export class Slots {
   /** By ticket, with the limit's last answer. */
@@ -26,27 +43,15 @@ export class Slots {
 
   /** Gives false if a wave withdrew, or the wait grew long. */
   async acquire(party: Party): Promise<boolean> {
-    const [{ desk, waves }, { runId }] = [party, workflowInfo()];
-    const withdrawn = (): boolean => party.guests.some(({ request }) => desk.isWithdrawn(request));
-    const show = (wait?: Wait): Promise<unknown> => {
-      desk.show(wait ? 'waiting' : 'starting', waves, wait);
-      const requests = party.guests.map(({ request }) => request);
-      return Promise.all(
-        requests.map(({ id, host, terms }) => tell(waveId(terms.wave), heldSignal, { id, host, wait })),
-      );
-    };
+    const [{ waves }, { runId }] = [party, workflowInfo()];
+    const withdrawn = (): boolean => party.guests.some(({ request }) => party.desk.isWithdrawn(request));
     for (const { name: limit, maxDown } of party.guards.limits) {
       const [ticket, request] = [uuid4(), { limit } as { limit: string; answer?: SlotAnswer }];
       this.asked.set(ticket, request);
       await quick.requestSlot(limit, { host: this.host, runId, ticket, maxDown, waves });
       if (!(await condition(() => request.answer !== undefined || withdrawn(), PATIENCE_MS))) return false;
-      if (request.answer?.granted === false) {
-        await show(limitWait(limit, request.answer.holders));
-        // A wave that is only in the queue may withdraw too, and must not wait for the answer.
-        const news = (): boolean => withdrawn() || desk.state.queue.some((it) => desk.isWithdrawn(it));
-        await condition(() => request.answer?.granted === true || news(), PATIENCE_MS);
-        await show();
-      }
+      if (request.answer?.granted === false)
+        await standInLine(party, limitWait(limit, request.answer.holders), () => request.answer?.granted === true);
       if (!request.answer?.granted) return false;
     }
     return true;
