@@ -1,12 +1,23 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
 
 const MINUTE_MS = 60_000;
 const project = (name, test) => ({ test: { name, hookTimeout: 10 * MINUTE_MS, ...test } });
+
+// On a clean checkout Vitest starts the largest files first. These are small but slow, and would end up running alone.
+const SLOW = /\/(install|chaos|guide|month|stored|practice)\.test\.ts$/;
+
+class SlowFirst extends BaseSequencer {
+  async sort(files) {
+    return (await super.sort(files)).sort((a, b) => SLOW.test(b.moduleId) - SLOW.test(a.moduleId));
+  }
+}
 
 export default defineConfig({
   test: {
     // Most tests wait on servers and hosts, so two files overlap well even on two cores.
     maxWorkers: 2,
+    sequence: { sequencer: SlowFirst },
     projects: [
       project('unit', {
         include: ['test/**/*.test.ts'],
