@@ -1,4 +1,5 @@
 // What activities are built from, and the habits they share.
+import { setMaxListeners } from 'node:events';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { Client } from '@temporalio/client';
 import type { Config } from '../config/schema.js';
@@ -18,6 +19,8 @@ const HEARTBEAT_EVERY_MS = 2000;
 /** Heartbeats while `work` runs. Its signal aborts when the activity is cancelled or the worker stops. */
 export async function heartbeating<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const context = Context.current();
+  // Each host of a batch listens for the cancellation, which Node would report as a leak.
+  setMaxListeners(0, context.cancellationSignal);
   const timer = setInterval(() => context.heartbeat(), HEARTBEAT_EVERY_MS);
   try {
     await requireCurrent(context);

@@ -139,8 +139,11 @@ test('two large waves share their hosts, and one continues as new with hosts in 
 
   const handle = lab.site.client.workflow.getHandle('wave/owner');
   const { runId } = await handle.describe();
-  for (let sent = 0; sent < 2000; sent += 100)
-    await Promise.all(Array.from({ length: 100 }, () => handle.signal('resume')));
+  // Over 100 signals during one task force a replay, which a starved machine cannot finish within the task's time.
+  for (let sent = 0; sent < 2000; sent += 80) {
+    await Promise.all(Array.from({ length: 80 }, () => handle.signal('resume')));
+    await handle.query('progress');
+  }
   await until(async () => (await handle.describe()).runId !== runId);
   expect((await lab.api.snapshot('owner')).inHand).toEqual(['due1', 'due2']);
 
@@ -150,4 +153,5 @@ test('two large waves share their hosts, and one continues as new with hosts in 
   expect(nonZero(follower)).toEqual({ 'installed-by-other': 4, 'already-installed': 200 });
   expect(owner.reconciled).toMatchObject({ duplicates: 0, unread: 0 });
   expect(due.map((host) => lab.runs(host))).toEqual([1, 1, 1, 1]);
+  expect(lab.site.worker.output.stderr).not.toContain('MaxListenersExceededWarning');
 });
