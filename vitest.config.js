@@ -4,8 +4,8 @@ import { BaseSequencer } from 'vitest/node';
 const MINUTE_MS = 60_000;
 const project = (name, test) => ({ test: { name, hookTimeout: 10 * MINUTE_MS, ...test } });
 
-// On a clean checkout Vitest starts the largest files first. These are small but slow, and would end up running alone.
-const SLOW = /\/(install|chaos|guide|month|stored|practice)\.test\.ts$/;
+// On a clean checkout Vitest starts the largest files first. This one is small but slow, and would end up running alone.
+const SLOW = /\/install\.test\.ts$/;
 
 class SlowFirst extends BaseSequencer {
   async sort(files) {
