@@ -65,6 +65,17 @@ describe.concurrent('after a reboot', () => {
     expect([host.lines('installs'), host.lines('reboots').length]).toEqual([['KB5000010', 'KB5000011'], 1]);
   });
 
+  test('a set that only waits for its reboot lists those updates, so that a rollback of one is noticed', async () => {
+    const host = windowsHost('waiting', [update(5000015, { security: true, reboots: true, atReboot: 'rolls-back' })]);
+    const { facts } = await host.open().install(newJob(), [item('KB5000015')]);
+    const [set] = await findings(host, request('security'));
+    expect(set).toMatchObject({ state: 'present', packages: [{ name: 'KB5000015' }] });
+    await reboot(host.open(), facts.bootId);
+    expect(await findings(host, request('security', { packages: set.packages }))).toMatchObject([
+      { state: 'failed', detail: saying('rolled back') },
+    ]);
+  });
+
   test("a rolled-back update that is no longer offered does not pass on its history's first word", async () => {
     const host = windowsHost('history', []);
     const entries = [`${idOf(5000012)} 2`, `${idOf(5000013)} 2`, `${idOf(5000012)} 4`];

@@ -58,3 +58,9 @@ test("openSUSE's release and SUSE's packages have one vendor", () => {
     rpm_lack_of_advisories set security openSUSE-SLE-15.6-2026-1 openssl:x86_64`;
   expect(shell(script)).toBe('');
 });
+
+test("a package from Fedora's Copr is a third party's", () => {
+  const script = `${RPM}; vendor='Fedora Project' own='Fedora Copr - user someone'
+    rpm_lack_of_advisories set security COPR-2026-1 openssl:x86_64`;
+  expect(shell(script)).toBe('no-data third-party\n');
+});

@@ -92,6 +92,22 @@ describe('a frozen version goes in only if the host still allows it', () => {
     expect(find(records)).toMatchObject({ state: 'present', newerUpdates: 2 });
   });
 
+  test.each([
+    ['fails', ['want 1 a 2 0 -', 'unanswered E: broken'], 'deferred'],
+    ['has lost its repositories', ['want 1 a 2 0 -', 'no-data no-repository'], 'unsupported'],
+    ['has an old index, and the list is empty', ['stale 404'], 'deferred'],
+    ['has an old index, which has the list', ['want 1 a 2 0 -', 'stale 404'], 'present'],
+    ['has a fixed release, and the list is empty', ['no-data frozen-release'], 'unsupported'],
+    ['has a fixed release, all of which went in', ['want 1 a 2 0 -', 'no-data frozen-release'], 'present'],
+  ])('if nothing on the list is missing, a set is met only on the manager’s word: it %s', (_, records, state) => {
+    expect(find([deb('a', '2'), FROZEN_SET, 'dry-run 1', ...records]).state).toBe(state);
+  });
+
+  test('after a power loss, an update beyond the list may have been uncovered by the part that went in', () => {
+    const job = [deb('a', '2'), deb('b', '1'), FROZEN_SET, 'want 1 a 2 0 -', 'repaired', 'dry-run 1', 'take b 2'];
+    expect(judge('apt', job, 'after a job').answer.result(1, request('security')).outcome).toBe('deferred');
+  });
+
   test('an update that our own install brought to light is not met, now or at the next look', () => {
     const frozen = [FROZEN_SET, 'want 1 a 2 0 -'];
     const job = [...A_AND_B, 'snapshot', deb('a', '2'), deb('b', '1'), ...frozen, 'share 1 a 1', 'tried 1'];

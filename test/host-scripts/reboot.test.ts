@@ -111,5 +111,15 @@ test.each([
 test('clearing a host forgets the kernel that it missed, and no other cause', () => {
   const script = `state=$(mktemp -d); say 'boot unnamed kernel-${K10} kernel-core=5-1 kernel-64k=5-1' >"$state/rebooted-for"
     clear_marks; cat "$state/rebooted-for"; rm -r "$state"`;
-  expect(shell(script)).toBe('boot unnamed kernel-core=5-1 kernel-64k=5-1\n');
+  expect(shell(script)).toBe(`boot unnamed retry-kernel-${K10} kernel-core=5-1 kernel-64k=5-1\n`);
+});
+
+test.each([
+  ['its own flavour', booted(K9, K10), K10],
+  ['another flavour', booted(RED_HAT, LATER_UEK), LATER_UEK],
+])('a cleared host that fell back on %s owes one more reboot', (_, kernels, missed) => {
+  const cleared = [...kernels, `rebooted-for retry-kernel-${missed}`];
+  const { answer, forShell } = judge('apt', cleared, 'before a job');
+  expect([answer.facts().reboot, forShell.includes('cured')]).toEqual(['needed', missed === K10]);
+  expect(afterReboot(cleared, kernels)).toMatchObject({ reboot: 'not-needed', oldKernel: { installed: missed } });
 });

@@ -5,7 +5,7 @@ import { has, install, labHosts, probe } from '../support/lab-hosts.js';
 import { until } from '../support/project.js';
 import { ourOrder, versionPairs } from '../support/versions.js';
 
-const lab = labHosts(15, 'apt');
+const lab = labHosts(16, 'apt');
 
 /** Adds a package to a repository of the host's own, without refreshing its index. */
 const publish = (host: any, name: string, version: string, fields = '') =>
@@ -141,6 +141,19 @@ describe.concurrent('apt', () => {
     expect(await probe(host, 'all', 'security', 'lab-quick2')).toMatchObject(
       Array(3).fill({ state: 'unsupported', detail: has('no enabled repository') }),
     );
+  });
+
+  test("a third party's repository says nothing about the system, unless it has the system's packages", async () => {
+    const host = lab.take();
+    const offer = async (name: string) => {
+      await publish(host, name, '0.1');
+      await host.sh(`set -e; : >/etc/apt/sources.list; cd /srv/repo
+        apt-ftparchive -o APT::FTPArchive::Release::Origin=Acme release . >../Release; mv ../Release .`);
+    };
+    await offer('lab-quick');
+    expect(await probe(host, 'all')).toMatchObject([{ state: 'unsupported', detail: has('for its own system') }]);
+    await offer('base-files');
+    expect(await probe(host, 'all')).toMatchObject([{ state: 'present' }]);
   });
 
   test('a failed script is not run again by the next install', async () => {

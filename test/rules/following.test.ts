@@ -24,6 +24,7 @@ const HOSTS: Record<string, object> = {
   owed: { condition: { reboot: 'owed' } },
   done: { condition: { reboot: 'done' }, spans: REBOOTING },
   'old kernel': { condition: { reboot: 'owed', oldKernel }, spans: REBOOTING },
+  'done, then lost': { condition: { reboot: 'done' }, spans: REBOOTING, lost: true },
   'not back': { condition: { reboot: 'not-back' }, spans: REBOOTING },
   unhealthy: { condition: { reboot: 'owed', healthy: false } },
 };
@@ -65,6 +66,7 @@ test.each([
   ['if-needed', ['installed: done', 'present: none'], 'done', false, undefined],
   // This visit only asks whether the first target has outlasted the reboot.
   ['if-needed', ['installed: owed', 'installed: done'], 'done', true, undefined],
+  ['if-needed', ['installed: done, then lost'], 'done', true, undefined],
   ['after-install', ['installed: none'], 'owed', true, 'boot-1'],
   ['after-install', ['installed: owed'], 'owed', true, 'boot-1'],
   ['after-install', ['installed: done'], 'done', false, undefined],

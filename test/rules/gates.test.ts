@@ -55,6 +55,8 @@ describe('the gate after a ring', () => {
     [['security'], 'never', host('deferred'), undefined],
     [['curl', 'psql'], 'never', host(['installed', 'deferred']), undefined],
     [['curl'], 'never', host('deferred'), 'h1 holds back what it was to test'],
+    [['CVE-2026-1234'], 'never', host('deferred'), 'h1 holds back what it was to test'],
+    [['CVE-2026-1234'], 'never', host('deferred', { partlyPatched: true }), undefined],
   ])('of %j with reboot: %s, case %#', (patches, reboot, canary, why) => {
     const state = rollout([canary, later], { patches, reboot, rings: [{}, {}] });
     advanceRing(state, NOW);

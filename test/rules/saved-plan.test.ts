@@ -42,7 +42,7 @@ describe("a saved plan's digest", () => {
     ['another version', 'to: "15.2"', 'to: "15.3"'],
     ['another host', '- db1', '- db2'],
     ['another action', 'action: install', 'action: present'],
-    ['a hold taken out', /\n +held: hold/, ''],
+    ['another reason for a hold', 'held: hold', 'held: phased'],
     ['the digest taken out', /\ndigest: .*/, ''],
   ])('shows %s', (_, from, to) => {
     expect(sealOf(read(text.replace(from, to)), input)?.edited).toBe(true);
@@ -90,6 +90,19 @@ describe('a held package', () => {
     const offered = [{ ...curl, to: '3' }, { name: 'libcurl3', from: null, to: '3' }, ...own];
     const finding: any = { patch: 'security', state: 'needed', packages: offered };
     expect(withFrozenVersions(finding, frozenVersions(records, 'debian 12')).packages).toEqual([curl, ...own]);
+  });
+
+  test.each([
+    ['stays held on a host that could not be planned', [curl, { ...curl, to: '4', held: 'priority' }]],
+    ['goes onto such a host if that can have it', [{ ...curl, to: '3' }]],
+  ])('beyond a planned version %s', (_, packages) => {
+    const targets = [{ ...target, planned: [curl, { ...curl, to: '3', held: 'priority' }] }];
+    const frozen = frozenVersions([{ ...records[0], targets }], 'debian 12');
+    expect(withFrozenVersions({ patch: 'security', packages } as any, frozen).packages).toEqual(packages);
+  });
+
+  test('is not among the packages of a saved plan, which programs read as what will be installed', () => {
+    expect(saved.groups[0].patches).toMatchObject([{ packages: [curl, renamed], held: [psql] }]);
   });
 });
 

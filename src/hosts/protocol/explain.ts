@@ -60,7 +60,6 @@ const WORDS: Readonly<Record<string, (text: string, subject: Subject) => string>
   stays: (version, { patch }) => `${patch} is at ${version}, which is newer and stays: nothing is downgraded.`,
   uncovered: (text) =>
     `${list(text)} came to light only when the planned updates went in. Run the wave again, with a new plan.`,
-  unverified: (_, { driver }) => `${driver} could not say whether anything has come out since the plan.`,
 
   held: (text) => `Held on the host: ${list(text)}. Release the hold to have it installed.`,
   excluded: (text) => `Excluded or locked on the host: ${list(text)}. Lift that to have it installed.`,

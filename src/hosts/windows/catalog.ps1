@@ -95,9 +95,16 @@ function Test-Covered($Catalog, [string]$Id) { [bool](Get-Successors $Catalog $I
 
 function Test-Missing($Catalog, $Update) { -not $Update.Done -and -not (Test-Covered $Catalog $Update.Id) }
 
+function Test-InSet($Update, [string]$Name) { $Update.InSets -and ($Name -eq 'all' -or $Update.Security) }
+
+# These count as done, but the reboot can still roll them back. On the set's list, they are asked about after it.
+function Select-AwaitingReboot($Catalog, [string]$Name) {
+  $Catalog.Updates | Where-Object { $_.Done -and -not $_.Com.IsInstalled -and (Test-InSet $_ $Name) }
+}
+
 # What the host lacks of `security` or `all`, without the updates that another one of these replaces.
 function Select-Set($Catalog, [string]$Name) {
-  $wanted = @($Catalog.Updates | Where-Object { -not $_.Done -and $_.InSets -and ($Name -eq 'all' -or $_.Security) })
+  $wanted = @($Catalog.Updates | Where-Object { -not $_.Done -and (Test-InSet $_ $Name) })
   $wanted | Where-Object {
     -not (Get-Successors $Catalog $_.Id | Where-Object { $_.Done -or ($wanted -contains $_ -and -not $_.Hidden) })
   }

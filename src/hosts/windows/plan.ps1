@@ -78,7 +78,11 @@ function Get-UpdatePlan($Catalog, $Item) {
   $plan.Listed = @($plan.Members | Where-Object { Test-Missing $Catalog $_ })
   if ($plan.State -eq 'failed') { return $plan }
   $plan.Due = @($plan.Listed | Where-Object { -not ($_.Hidden -or $_.Pending -or $_.Tried) })
-  if (-not $plan.Due) { Complete-Plan $Catalog $plan; return $plan }
+  if (-not $plan.Due) {
+    Complete-Plan $Catalog $plan
+    if ($Item.kind -eq 'set' -and -not $Item.frozen) { $plan.Listed += @(Select-AwaitingReboot $Catalog $Item.name) }
+    return $plan
+  }
   Add-LeftOut $plan @($plan.Listed | Where-Object { $plan.Due -notcontains $_ })
   # What was left out decides how the item ends, however well the rest goes in.
   $plan.StateAfterInstall = $plan.State

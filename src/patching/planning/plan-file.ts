@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { readDocument } from '../../platform/files/document.js';
 import { WavelockError } from '../../platform/rules/errors.js';
 import { shortHash } from '../../platform/rules/ids.js';
-import type { HostRecord, TargetRecord } from '../rules/ledger.js';
+import { type HostRecord, type TargetRecord, withoutHeld } from '../rules/ledger.js';
 import { paceOf, type PlanSeal, type WaveRules } from '../rules/wave.js';
 import { digestOf } from './plan-digest.js';
 import { type WaveInput, waveSchema } from './wave-schema.js';
@@ -53,6 +53,7 @@ const planSchema = z.strictObject({
           key: z.string().optional(),
           expectsReboot: z.boolean().optional(),
           packages: z.array(changeSchema).optional(),
+          held: z.array(changeSchema.required({ held: true })).optional(),
         }),
       ),
     }),
@@ -98,8 +99,10 @@ export function savedPlanOf(
   const groups = new Map<string, SavedPlan['groups'][number]>();
   for (const record of records) {
     const patches = record.targets.map((target) => {
-      const { patch, key, planned: packages, expectsReboot } = target;
-      return { patch, action: actionOf(target), key: key === patch ? undefined : key, expectsReboot, packages };
+      const { patch, key, planned, expectsReboot } = target;
+      const held = planned?.flatMap(({ held, ...change }) => (held ? [{ ...change, held }] : []));
+      const lists = { packages: withoutHeld(planned), held: held?.length ? held : undefined };
+      return { patch, action: actionOf(target), key: key === patch ? undefined : key, expectsReboot, ...lists };
     });
     const alike = { ring: (record.ring ?? 0) + 1, os: record.os, reboot: rebootOf(rules, record), patches };
     const group = groups.get(JSON.stringify(alike)) ?? { hosts: [], ...alike };
@@ -135,7 +138,7 @@ export function planText(plan: SavedPlan, file: string): string {
   const header =
     `# The resolved plan of wave ${plan.wave}. "wavelock wave start FILE --plan PLAN" installs exactly these versions.\n` +
     '# A target marked unknown could not be resolved. It is resolved at its turn, and held to the versions in this plan.\n' +
-    '# A package marked held goes in only if its host has stopped keeping it back by then.\n' +
+    '# A package under held goes in only if its host has stopped keeping it back by then.\n' +
     '# An edited plan still runs, but its wave is marked as edited and is not compliant.\n';
   return header + stringify(plan, { aliasDuplicateObjects: false, lineWidth: 0 });
 }
@@ -160,12 +163,12 @@ export function targetsOfPlan(plan: SavedPlan, input: WaveInput): HostRecord[] {
     throw new WavelockError('InvalidInput', `The saved plan does not fit wave ${input.name}: ${why}. Plan again.`);
   }
   const selected = plan.groups.flatMap(({ hosts, ring, patches }) => {
-    const targets = patches.map(({ patch, action, key, packages: planned, expectsReboot }): TargetRecord => {
+    const targets = patches.map(({ patch, action, key, packages, held, expectsReboot }): TargetRecord => {
       return {
         patch,
         outcome: OUTCOME_OF[action],
         key,
-        planned,
+        planned: held ? [...(packages ?? []), ...held] : packages,
         expectsReboot,
         unresolved: action === 'unknown' || undefined,
       };

@@ -49,6 +49,8 @@ export interface Settlement {
   spans: Span[];
   /** The boot in which it was installed. */
   bootId?: string;
+  /** The host stopped answering before the visit's end, so nothing has shown that the result outlasted a reboot. */
+  lost?: true;
 }
 
 /** A host's visits take turns, so the time at which its claims closed gives their order. */
@@ -103,5 +105,6 @@ export function closingFor({ news: { record }, terms, bootId }: VisitResult, res
   if (result.outcome === 'unreachable') return { kind: 'released' };
   const { reboot, rebootIfBoot, oldKernel, staleServices, healthy, drained, detail, spans = [] } = record;
   const condition = { reboot, rebootIfBoot, oldKernel, staleServices, healthy, drained, detail, unreachable: false };
-  return { kind: 'settled', by: { wave: terms.wave, chain: terms.chain }, result, condition, spans, bootId };
+  const by = { wave: terms.wave, chain: terms.chain };
+  return { kind: 'settled', by, result, condition, spans, bootId, lost: record.unreachable || undefined };
 }

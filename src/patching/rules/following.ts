@@ -85,9 +85,10 @@ function inheritCondition(update: HostUpdate, inherited: readonly Inherited[], p
   record.spans = [...new Map(spans.map((span) => [`${span.phase} ${span.from}`, span])).values()];
 
   const beforeLastReboot = inOrder.slice(0, Math.max(0, inOrder.findLastIndex(hasRebooted)));
+  const unchecked = [...beforeLastReboot.filter((it) => !hasRebooted(it)), ...inOrder.filter(({ lost }) => lost)];
   update.inherited = {
     brokenInstall: inOrder.some(({ result }) => isBrokenInstall(result)),
-    unverified: beforeLastReboot.some((it) => !hasRebooted(it) && isInPlace(it.result.outcome)),
+    unverified: unchecked.some(({ result }) => isInPlace(result.outcome)),
   };
 }
 

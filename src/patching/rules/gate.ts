@@ -16,12 +16,15 @@ export function isInOrder(host: WaveHost): boolean {
   return hasNoFault && !isUnfit(host) && !host.health.unreachable && !isSkipAsked(host.progress);
 }
 
-/** A deferred set has all but its held packages. A single package or update that is deferred has brought nothing. */
-function hasAnyPatch({ rules }: Rollout, { progress }: WaveHost): boolean {
+/**
+ * A deferred set has all but its held packages. A single package or update that is deferred has brought nothing, and
+ * neither has an advisory whose packages are all held.
+ */
+function hasAnyPatch({ rules }: Rollout, { progress, partlyPatched }: WaveHost): boolean {
   return progress.targets.some((target, place) => {
     if (target !== 'deferred') return isInPlace(target);
     const kind = parsePatch(rules.patches[place] as string, rules.commands)?.kind;
-    return kind === 'set' || kind === 'advisory' || kind === 'cve';
+    return kind === 'set' || ((kind === 'advisory' || kind === 'cve') && partlyPatched === true);
   });
 }
 

@@ -2,6 +2,7 @@
 import { reasonToStop } from './budgets.js';
 import { type Holder, isLiveAndYounger, type Takeover } from './claim.js';
 import { isSkipAsked, workLeft } from './host-progress.js';
+import { isInPlace } from './outcomes.js';
 import { bootToEnd } from './reboot.js';
 import {
   advanceHost,
@@ -87,6 +88,7 @@ export function book(state: Rollout, { host, take }: Turn, now: number): VisitRe
     kind: state.step === 'check' ? 'check' : 'work',
     take,
     rebootIfBoot: bootToEnd(host.reboot),
+    recheck: (workLeft(host.progress).revisit && host.progress.targets.some(isInPlace)) || undefined,
     planPages: host.unresolved ? state.planPages : undefined,
   };
   advanceHost(host, { kind: 'booked' });
@@ -106,7 +108,8 @@ export function requestBatches(requests: readonly VisitRequest[]): VisitRequest[
   let bytes = 0;
   for (const request of requests) {
     batch.push(request);
-    bytes += JSON.stringify(request).length;
+    // Requests of 0.1 had no `recheck`, and their histories must replay with the same batches.
+    bytes += JSON.stringify({ ...request, recheck: undefined }).length;
     if (bytes > BYTES_PER_BATCH || batch.length === REQUESTS_PER_BATCH) {
       batches.push(batch);
       batch = [];

@@ -44,6 +44,16 @@ export function participantWork({ request, update, findings = [] }: Participant)
   return { host, page, terms, planPages, patches: update.own, resolved: Object.fromEntries(resolved) };
 }
 
+/** Targets that it has inherited were judged before another wave's reboot. */
+export function hasUnverifiedTargets({ request, update }: Participant): boolean {
+  return request.recheck === true || update.inherited?.unverified === true;
+}
+
+/** A wave that comes only for a reboot may find that another has made it, and must then verify its targets itself. */
+export function needsRecheck(participant: Participant): boolean {
+  return participant.request.patches.length === 0 || hasUnverifiedTargets(participant);
+}
+
 /** True for any own target that was not inspected, since only the job's own check can then say. */
 export function needsInstall({ findings, update }: Participant): boolean {
   return findings ? findings.some(({ state }) => state === 'needed') : update.own.length > 0;

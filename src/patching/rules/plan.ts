@@ -63,9 +63,9 @@ export function questionFor(selected: TargetRecord, parse: (text: string) => Pat
   return { patch: pin?.kind === 'package' && pin.name === patch.name ? pin : patch };
 }
 
-/** For a target that needs no visit. The list of a deferred one names what is held. */
+/** For a target that needs no visit. Its list, if it has one, names what is held or what still waits for a reboot. */
 function settledBy(finding: Finding, state: keyof typeof OUTCOME_OF_FINDING, target: TargetRecord): TargetRecord {
-  const { patch, key, planned = state === 'deferred' ? finding.packages : undefined } = target;
+  const { patch, key, planned = finding.packages?.length ? finding.packages : undefined } = target;
   const { detail, newerUpdates } = finding;
   return { patch, key, planned, outcome: OUTCOME_OF_FINDING[state], detail, newerUpdates };
 }

@@ -11,7 +11,7 @@ import {
   type TargetState,
   workLeft,
 } from './host-progress.js';
-import { type Condition, type HostRecord, isAiling, isBrokenInstall } from './ledger.js';
+import { changesOf, type Condition, type HostRecord, isAiling, isBrokenInstall } from './ledger.js';
 import { isInPlace } from './outcomes.js';
 import { nextReboot, type Reboot, rebootStateOf } from './reboot.js';
 import type { HostTargets, HostUpdate, VisitRequest } from './visit.js';
@@ -37,6 +37,8 @@ export interface WaveHost {
   health: Pick<Condition, 'healthy' | 'drained' | 'unreachable'>;
   /** An install for one of its targets ran and failed, so it may be half-patched. */
   brokenInstall?: true;
+  /** A target that ended as deferred has brought some of its packages. */
+  partlyPatched?: true;
   /** How many requests for a visit were made. */
   requests: number;
   /** The waves that wait to hear of it, as places in `followers`. */
@@ -166,6 +168,7 @@ function noteCondition(host: WaveHost, { record, inherited, rebootIfBoot }: Host
     unreachable: record.unreachable ?? host.health.unreachable,
   };
   if (inherited?.brokenInstall || record.targets.some(isBrokenInstall)) host.brokenInstall = true;
+  if (record.targets.some((it) => it.outcome === 'deferred' && changesOf(it)?.length)) host.partlyPatched = true;
 }
 
 /**

@@ -33,6 +33,7 @@ export interface StoredHost extends RebootRecord {
   drained?: boolean;
   unreachable?: boolean;
   brokenInstall?: true;
+  partlyPatched?: true;
   revisit?: boolean;
   unfinished?: boolean;
   unresolved?: boolean;
@@ -55,6 +56,7 @@ export function encodeHost(host: WaveHost): StoredHost {
     ...encodeReboot(host.reboot),
     ...host.health,
     brokenInstall: host.brokenInstall,
+    partlyPatched: host.partlyPatched,
     revisit: revisit || undefined,
     unfinished: host.origin === 'unfinished' || undefined,
     unresolved: host.unresolved || undefined,
@@ -88,6 +90,7 @@ export function decodeHost(stored: StoredHost, hasOpenRequest = false): WaveHost
     reboot: decodeReboot(stored),
     health: { healthy: stored.healthy, drained: stored.drained, unreachable: stored.unreachable },
     brokenInstall: stored.brokenInstall,
+    partlyPatched: stored.partlyPatched,
     requests: stored.visits,
     followedBy: [...(stored.followedBy ?? [])],
   };

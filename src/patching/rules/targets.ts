@@ -23,7 +23,10 @@ export function requestFor(text: string, commands: readonly string[], packages?:
   );
 }
 
-/** By package name, the versions that a plan froze. A held one goes onto no host, so nobody has tested it. */
+/**
+ * By package name, the versions that a plan froze. A held one goes onto no host, so it binds nobody. But it is a fix that
+ * the plan knew of, so it is listed after the others, and a host that can have it is not set back.
+ */
 export type FrozenVersions = ReadonlyMap<string, ReadonlySet<string>>;
 
 export function frozenVersions(plan: readonly HostRecord[], os: string): FrozenVersions {
@@ -34,6 +37,9 @@ export function frozenVersions(plan: readonly HostRecord[], os: string): FrozenV
   for (const list of lists) {
     for (const { name, to } of withoutHeld(list) ?? [])
       versions.set(name, (versions.get(name) ?? new Set<string>()).add(to));
+  }
+  for (const list of lists) {
+    for (const { name, to } of list ?? []) versions.get(name)?.add(to);
   }
   return versions;
 }
@@ -46,7 +52,7 @@ export function withFrozenVersions(finding: TargetFinding, frozen: FrozenVersion
   const offered = finding.packages ?? [];
   const capped = offered.map((change) => {
     const versions = frozen.get(change.name);
-    return !versions || versions.has(change.to) ? change : { ...change, to: [...versions][0] as string };
+    return !versions || change.held || versions.has(change.to) ? change : { ...change, to: [...versions][0] as string };
   });
   if (capped.every((change, place) => change === offered[place])) return finding;
   // What only the newer versions would have pulled in is not wanted. A package's successor is an update of its own.

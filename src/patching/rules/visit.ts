@@ -26,6 +26,8 @@ export interface VisitRequest extends HostTargets {
   take?: Takeover;
   /** Reboot if the host is still in this boot, in which another wave installed for us. */
   rebootIfBoot?: string;
+  /** Some of its wave's other targets on the host may have been undone by a reboot since they were settled. */
+  recheck?: true;
   /** The whole plan, for a host that could not be planned. */
   planPages?: string[];
 }

@@ -1,7 +1,7 @@
 // The heart of a visit: install for every wave that may join, and reboot at most once for all of them.
 import { sleep } from '@temporalio/workflow';
 import type { HostFacts } from '../../hosts/rules/facts.js';
-import { allowingReboot, needsInstall } from '../../patching/rules/participants.js';
+import { allowingReboot, hasUnverifiedTargets, needsInstall } from '../../patching/rules/participants.js';
 import { local } from '../proxies.js';
 import { type Contact, inspect, install, reboot, settleWithoutInstall } from './steps.js';
 import type { Visit } from './visit.js';
@@ -25,8 +25,9 @@ export async function installAndReboot(visit: Visit, known: HostFacts | undefine
   let facts = known;
   // Each pass serves the waves that have joined since the last one.
   for (;;) {
-    // A target that could not be planned needs its list of packages before it can be installed.
-    if (visit.unserved.some(({ unresolved, findings }) => unresolved && !findings)) {
+    // A target that could not be planned needs its list of packages before it can be installed, and an install says
+    // nothing about the targets that its wave has inherited.
+    if (visit.unserved.some((it) => !it.findings && (it.unresolved || hasUnverifiedTargets(it)))) {
       const reading = await inspect(visit);
       if (reading.kind === 'lost') return reading;
       facts = reading.facts;

@@ -4,6 +4,7 @@ import type { HostFacts } from '../../hosts/rules/facts.js';
 import {
   allowingReboot,
   needsInstall,
+  needsRecheck,
   participantWork,
   resultsWithoutInstall,
 } from '../../patching/rules/participants.js';
@@ -31,8 +32,7 @@ function noteFacts(visit: Visit, facts: HostFacts): Reading {
 export async function inspect(visit: Visit): Promise<Reading> {
   const participants = visit.unserved;
   const works = participants.map((participant) => {
-    // A wave that comes only for a reboot may find that another has made it, and must then verify its targets itself.
-    const recheck = visit.kind === 'work' && participant.request.patches.length === 0;
+    const recheck = visit.kind === 'work' && needsRecheck(participant);
     return { ...participantWork(participant), recheck };
   });
   const inspection = await remote.inspectHost(visit.host, works);

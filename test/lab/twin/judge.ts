@@ -56,7 +56,7 @@ function keptBack({ world }: Scenario, { twin }: Evidence, ask: string) {
 function isNamed(world: World, kept: string, target: any) {
   const packages = world.advisories.find(({ id }) => id === kept)?.fixes.map(({ name }) => name) ?? [kept];
   const replaced = packages.flatMap((name) => world.versionsOf(name).flatMap((it) => predecessorOf(it) ?? []));
-  const held = (target.packages ?? []).filter((it: any) => it.held).map((it: any) => it.name);
+  const held = (target.held ?? []).map((it: any) => it.name);
   const text = [target.patch, target.detail, ...held].join(' ');
   return [kept, ...packages, ...replaced].some((name) => new RegExp(`${name}(?!-?[a-z])`).test(text));
 }

@@ -12,7 +12,7 @@ const fleeting = { check: 'cmp -s boot-id fleeting.done', install: 'cp boot-id f
 
 beforeAll(async () => {
   lab = await Practice.create(
-    { mixed: 1, undone: 1, gate: 2, patched: 2, retry: 1, plan: 2 },
+    { mixed: 1, undone: 1, busy: 1, gate: 2, patched: 2, retry: 1, plan: 2 },
     { commandPatches: { ...COMMAND_PATCHES, fleeting }, hooks: [{ hosts: 'retry', health: HOOKS.health }] },
   );
 });
@@ -39,6 +39,20 @@ describe.concurrent('a verdict', () => {
     expect(report).toMatchObject({ status: 'failed', totals: { failed: 1, 'installed-by-other': 1 } });
     expect(report.targets[0]).toMatchObject({ outcome: 'failed', detail: expect.stringContaining('missing again') });
     expect(lab.reboots('undone1')).toBe(1);
+  });
+
+  test("a follower with work of its own also learns that another wave's reboot undid what it inherited", async () => {
+    const hosts = 'busy';
+    await lab.start({ name: 'busy-first', hosts, patches: ['fleeting'], ...GATED });
+    await lab.start({ name: 'busy-second', hosts, patches: ['kernel'], reboot: 'if-needed', ...GATED });
+    for (const name of ['busy-first', 'busy-second']) await lab.waitsFor(name, 'gate');
+    await lab.start({ name: 'busy', hosts, patches: ['fleeting', 'kernel', 'fix'], ...GATED });
+    await lab.waitsFor('busy', 'gate');
+    for (const name of ['busy-first', 'busy-second', 'busy']) {
+      await lab.approveTogether(name);
+      await lab.end(name);
+    }
+    expect(outcomesOf(await lab.end('busy'))).toEqual(['failed', 'installed-by-other', 'installed']);
   });
 
   test('a canary to which nothing applies opens no gate', async () => {

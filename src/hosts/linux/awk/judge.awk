@@ -99,17 +99,29 @@ function is_on_list(i, id, version,    m) {
   return 0
 }
 
+# A set is met only if the manager bears that out. Gives the reason if it cannot.
+function why_unconfirmed(i, run) {
+  if (run in unanswered) return unanswered[run]
+  # A fixed release that has nothing left is just what installing its whole list leads to.
+  if (run in no_data) return member_count[i] && no_data[run] ~ /^frozen-release/ ? "" : no_data[run]
+  # An old index can vouch for the versions on a list, but not for there being none.
+  return member_count[i] ? "" : stale
+}
+
 # Sorts what the latest dry run has beyond the item's list. An update that the same index did not show before our
 # install was uncovered by it, and is part of what the wave asked for. The rest has come out since the plan.
-function compare_with_dry_run(i,    run, k, id, version, found) {
+function compare_with_dry_run(i,    run, k, id, version, found, doubt, was_shown) {
   run = (i " again") in has_run ? i " again" : i
-  if (run in unanswered || run in no_data) return decide(i, state[i], "unverified")
+  doubt = why_unconfirmed(i, run)
+  if (doubt != "" && state[i] == "present") return decide(i, run in no_data ? "unsupported" : "deferred", doubt)
   for (k = 1; k <= update_count[run]; k++) {
     id = updates[run, k]
     version = is_kept_by(run, id) ? kept[run, id] : taken_by(run, id)
     if (version == "" || (id in have ? reaches(have[id], version) : !any_installed(replaces[run, id]))) continue
     if (is_on_list(i, id, version)) continue
-    if (run != i && !(i in unanswered) && !reaches(taken_by(i, id), version) && !((i, id) in kept && reaches(kept[i, id], version))) {
+    was_shown = run == i || i in unanswered || reaches(taken_by(i, id), version) || ((i, id) in kept && reaches(kept[i, id], version))
+    # After a power loss, even the job's first dry run comes after a part of the install.
+    if (!was_shown || repaired) {
       uncovered[id] = version
       print "uncover", id, version
     }

@@ -5,7 +5,8 @@
 #   running|kernel RELEASE    the kernel that runs | one in /boot
 #   owed key|package X        we installed X in this boot, and promised a reboot
 #   owed kernel X             we installed a kernel package in this boot
-#   rebooted-for TOKEN...     the causes of our last reboot, and `kernel-RELEASE` for the one that it should have booted
+#   rebooted-for TOKEN...     the causes of our last reboot, and `kernel-RELEASE` for the one that it should have booted.
+#                             That is `retry-kernel-RELEASE` once a person has cleared the host.
 
 $1 == "flag" { flag = 1 }
 $1 == "flagged-before" { flagged_before = 1 }
@@ -48,10 +49,13 @@ function judge_kernel(    release, newest) {
     return newest
   }
   # A boot loader can also fall back on another flavour, of which the host then runs the latest.
-  for (release in kernels)
-    if (("kernel-" release) in rebooted_for && compare_rpm(kernel_number(release), kernel_number(running)) > 0)
-      missed_kernel = release
-  if (missed_kernel != "") is_new_cause("kernel-" missed_kernel)
+  for (release in kernels) {
+    if (compare_rpm(kernel_number(release), kernel_number(running)) <= 0) continue
+    if (("kernel-" release) in rebooted_for) missed_kernel = release
+    if (("retry-kernel-" release) in rebooted_for) kernel_to_retry = release
+  }
+  if (kernel_to_retry != "") kernel_pending = is_new_cause("kernel-" kernel_to_retry)
+  else if (missed_kernel != "") is_new_cause("kernel-" missed_kernel)
   # A reboot for any other cause can end on an earlier kernel too, and a second one would not cure that.
   else if (newest == running && newest != "") tokens = tokens " kernel-" newest
   return newest
@@ -68,7 +72,7 @@ function judge_reboot(    id, newest) {
   # These records are printed in the answer.
   if (missed_kernel != "") warnings = warnings "old-kernel " running " " missed_kernel "\n"
   if (uncured != "") warnings = warnings "warning uncured" uncured "\n"
-  else if (any_rebooted_for && reboot != "unknown" && !rebooting) print "cured"
+  else if (any_rebooted_for && reboot != "unknown" && !rebooting && kernel_to_retry == "") print "cured"
   print "tokens" tokens
 }
 

@@ -35,7 +35,7 @@ forget_missed_kernel() {
   [ -s "$state/rebooted-for" ] && read -r words <"$state/rebooted-for" || return 0
   for word in $words; do
     # A package's token has a version after "=".
-    case $word in *=*) ;; kernel-[0-9]*) continue ;; esac
+    case $word in *=*) ;; kernel-[0-9]*) word=retry-$word ;; esac
     kept="$kept $word"
   done
   say "${kept# }" >"$state/rebooted-for" || die "$state cannot be written"

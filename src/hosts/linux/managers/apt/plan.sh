@@ -1,7 +1,8 @@
 # shellcheck shell=dash
 # What apt would do. It has no upgrade for security alone, so that is its upgrade, held to the security sources.
 
-# Sets $sources to a line for each package list: `security` or `other`, and the words by which apt-cache names it.
+# Sets $sources to a line for each package list: its kind, and the words by which apt-cache names it. The kind is
+# `security`, `foreign` if its origin is not this system or one that it derives from, or `other`.
 # A security suite counts only if it is for this release. Those of other releases are there for single packages.
 apt_read_sources() {
   local policy
@@ -24,11 +25,17 @@ apt_read_sources() {
       return !any
     }
     function is_security() { return (suite "," release ",") ~ /-[Ss]ecurity[,\/]|^[^,]*\/updates,/ && is_for_this_release() }
+    function is_foreign(    id) {
+      if (!match(release, /[ ,]o=[^,]+/)) return 0
+      for (id in system_ids) if (index(tolower(substr(release, RSTART, RLENGTH)), id)) return 0
+      return 1
+    }
     function end_source() {
-      if (list != "") print (is_named() || is_security() ? "security" : "other"), list
+      if (list != "") print (is_named() || is_security() ? "security" : is_foreign() ? "foreign" : "other"), list
       list = release = ""
     }
     /^[A-Z_]*CODENAME=/ { sub(/.*=/, ""); gsub(/[^a-z]/, ""); if ($0 != "") codenames[$0] = 1; next }
+    /^ID(_LIKE)?=/ { sub(/.*=/, ""); gsub(/[^a-z ]/, ""); for (f = 1; f <= NF; f++) system_ids[$f] = 1; next }
     $1 == "release" { release = $0; next }
     /^ *-?[0-9]+ / { end_source() }
     /^ *-?[0-9]+ .* Packages$/ { url = $2; suite = $3; sub(/\/[^\/]*$/, "", suite); $1 = ""; list = substr($0, 2) }
@@ -141,6 +148,11 @@ apt_plan_upgrade() {
     $4 ~ /B/ && kind == "packages" { print "keep", $1, $2, "priority" }'
 }
 
+# A company's mirror may have an origin of its own, and is then known by the system's packages in it.
+apt_has_system_source() {
+  say "$sources" | grep -qv '^foreign ' || apt-cache madison base-files dpkg libc6 | grep -q ' Packages$'
+}
+
 apt_plan() {
   local kind="$1" sources versions
   shift
@@ -151,7 +163,11 @@ apt_plan() {
     apt_read_versions "$@" && apt_plan_upgrade packages
     return
   fi
-  case "$1$NL$sources" in all* | *"${NL}security "*) ;; *) say no-data no-security-source && return ;; esac
+  case "$1$NL$sources" in
+  all*) apt_has_system_source || { say no-data no-repository && return; } ;;
+  *"${NL}security "*) ;;
+  *) say no-data no-security-source && return ;;
+  esac
   # shellcheck disable=SC2046
   apt_read_versions $(say "$database" | awk '$6 != "not-installed" && $6 != "config-files" { print $2 ":" $3 }') || return
   if [ "$1" = all ]; then apt_plan_upgrade set; else apt_plan_security; fi

@@ -138,10 +138,11 @@ dnf_kept() {
 }
 
 # Amazon Linux 2023 reads the repository of one release, which never changes, unless it is told to follow the latest.
+# A release that is named, and has the updates in $1, was moved on by hand, and they are what it was moved for.
 dnf_frozen_release() {
   case $os in 'amzn 20'*) ;; *) return 1 ;; esac
   slurp "$RELEASE_FILE"
-  [ "$text" != "latest$NL" ]
+  [ "$text" != "latest$NL" ] && { [ -z "$text" ] || [ -z "$1" ]; }
 }
 
 # shellcheck disable=SC2086
@@ -157,8 +158,7 @@ dnf_plan() {
   [ -n "$lack" ] || kept=$(dnf_kept "$taken") || { say "$kept" && return 1; }
   # The list of advisories leaves out a fix that has another name or architecture, and the upgrade does not.
   [ -n "$lack$taken$kept" ] || lack=$doubt
-  # A frozen release that has updates was moved on by hand, and they are what it was moved for.
-  if dnf_frozen_release && { [ -z "$taken" ] || [ -z "$text" ]; }; then lack="no-data frozen-release $RELEASE_FILE"; fi
+  if dnf_frozen_release "$taken"; then lack="no-data frozen-release $RELEASE_FILE"; fi
   say "${lack:-$taken$NL$kept}"
 }
 

@@ -81,7 +81,8 @@ rpm_includes_own_package() {
   { rpm_release 'system %{VENDOR}' && rpm -qa --qf 'installed %{NAME} %{VENDOR}\n' && say "$1"; } | awk '
     function vendor(word) { word = tolower(word); sub(/^open/, "", word); sub(/[^a-z(].*/, "", word); return word }
     $1 == "system" && NF > 1 { own = vendor($2); next }
-    $1 == "installed" && NF > 1 { vendor_of[$2] = vendor($3); next }
+    # Anyone can build a package in Copr, whose vendor reads "Fedora Copr - user NAME".
+    $1 == "installed" && NF > 1 { vendor_of[$2] = $4 == "Copr" ? "copr" : vendor($3); next }
     NF { sub(/:.*/, ""); if ($1 in vendor_of && (own == "" || vendor_of[$1] == own)) found = 1 }
     END { exit !found }'
 }
