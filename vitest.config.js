@@ -26,12 +26,18 @@ export default defineConfig({
       project('quick', { include: QUICK, testTimeout: MINUTE_MS }),
       project('unit', {
         include: ['test/**/*.test.ts'],
-        exclude: [...QUICK, ...FLEET, 'test/cases/**'],
+        exclude: [...QUICK, ...FLEET, 'test/cases/**', 'test/real/**'],
         testTimeout: 2 * MINUTE_MS,
       }),
       project('cases', { include: ['test/cases/**/*.test.ts'], testTimeout: 3 * MINUTE_MS }),
       project('record', { include: ['test/stored/record.ts'], testTimeout: 4 * MINUTE_MS }),
       project('fleet', { include: FLEET, testTimeout: 4 * MINUTE_MS }),
+      project('real', {
+        include: ['test/real/*.test.ts', 'test/lab/rpm.test.ts'],
+        env: { WAVELOCK_TEST_REAL: '1' },
+        testTimeout: 40 * MINUTE_MS,
+        hookTimeout: 40 * MINUTE_MS,
+      }),
     ],
   },
 });
