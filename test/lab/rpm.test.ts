@@ -78,7 +78,8 @@ describe.concurrent.each(MANAGERS)('%s', (manager) => {
     const kernel = 'Provides: installonlypkg(kernel) multiversion(kernel)';
     await publish(host, ['kernel', '1', kernel], ['kernel', '2', `${kernel}\nRequires: lab-new`], ['lab-new', '1']);
     await host.sh(
-      `rpm -i /srv/repo/noarch/kernel-1-*; printf '[main]\nmultiversion = provides:multiversion(kernel)\n' >/etc/zypp/zypp.conf`,
+      `rpm -i /srv/repo/noarch/kernel-1-*; mkdir -p /etc/zypp
+      printf '[main]\nmultiversion = provides:multiversion(kernel)\n' >/etc/zypp/zypp.conf`,
     );
     const [finding] = await probe(host, 'kernel');
     expect(finding.packages).toEqual([
