@@ -138,6 +138,15 @@ describe.concurrent('prerequisites', () => {
     expect(outcomes(report)).toEqual(['installed', 'installed']);
   });
 
+  test('an update that was out before the plan, and is needed only now, is not newer', async () => {
+    const host = windowsHost('removed', [update(5000034, { security: true, daysOld: 5 })]);
+    const frozenDaysAgo = (days: number) => ({ packages: [], frozenAt: Math.floor(Date.now() / 1000) - days * 86_400 });
+    expect(await findings(host, ...[1, 9].map((days) => request('security', frozenDaysAgo(days))))).toMatchObject([
+      { state: 'deferred', detail: saying('KB5000034 was out before the plan') },
+      { state: 'present', newerUpdates: 1 },
+    ]);
+  });
+
   test('updates that came out since the plan are counted, and fail nothing', async () => {
     const known = [update(5000030, { security: true }), update(5000031, { security: true })];
     const host = windowsHost('newer', known);

@@ -103,6 +103,24 @@ describe('a frozen version goes in only if the host still allows it', () => {
     expect(find([deb('a', '2'), FROZEN_SET, 'dry-run 1', ...records]).state).toBe(state);
   });
 
+  test.each([
+    ['apt', `${deb('b', '1')} @101`, 'deferred'],
+    ['apt', `${deb('b', '1')} @100`, 'present'],
+    ['apt', `${deb('b', '1')} @`, 'present'],
+    ['dnf', 'rpm b noarch 1 101', 'deferred'],
+    ['dnf', 'rpm b noarch 1 100', 'present'],
+  ])('on %s, a set frozen at 100 that is offered an update of "%s" is %s', (driver, row, state) => {
+    expect(find([row, `${FROZEN_SET} 100`, 'dry-run 1', 'take b 2'], driver).state).toBe(state);
+  });
+
+  test.each([
+    ['is replaced by a later one', ['take b 3', 'asked b', 'offer b 3 500']],
+    ['is withdrawn', ['take b 1.5']],
+  ])('a held version that %s holds up nothing else', (_, records) => {
+    const list = [FROZEN_SET, 'want 1 a 2 0 -', 'want 1 b 2 0 held', 'dry-run 1', 'take a 2'];
+    expect(find([...A_AND_B, ...list, ...records])).toMatchObject({ pins: 'a=2', detail: has('new plan') });
+  });
+
   test('after a power loss, an update beyond the list may have been uncovered by the part that went in', () => {
     const job = [deb('a', '2'), deb('b', '1'), FROZEN_SET, 'want 1 a 2 0 -', 'repaired', 'dry-run 1', 'take b 2'];
     expect(judge('apt', job, 'after a job').answer.result(1, request('security')).outcome).toBe('deferred');

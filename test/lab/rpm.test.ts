@@ -32,7 +32,7 @@ const MANAGERS: Manager[] = process.env.WAVELOCK_TEST_REAL ? ['dnf5'] : ['dnf', 
 
 describe.concurrent.each(MANAGERS)('%s', (manager) => {
   const isDnf = manager !== 'zypper';
-  const lab = labHosts(8, manager);
+  const lab = labHosts(9, manager);
   lab.contract();
 
   test('sets, advisories and CVEs resolve to packages, and a lock defers', async () => {
@@ -164,6 +164,15 @@ describe.concurrent.each(MANAGERS)('%s', (manager) => {
   });
 
   if (isDnf) {
+    test('a named version that is locked out is deferred, also beside another patch', async () => {
+      const host = lab.take();
+      await host.sh('dnf versionlock exclude lab-quick2-1.1-1');
+      expect((await install(host, 'lab-quick5', 'lab-quick2=1.1')).results).toMatchObject([
+        { outcome: 'installed' },
+        { outcome: 'deferred', detail: has('Excluded or locked') },
+      ]);
+    });
+
     test('version order agrees with rpm', async () => {
       const pairs = versionPairs('rpm', 2000);
       const theirs = await lab.take().sh(`cat >/tmp/pairs <<'E'\n${pairs.map((pair) => pair.join(' ')).join('\n')}\nE

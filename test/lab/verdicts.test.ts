@@ -11,7 +11,7 @@ const versionOn = async (host: string, name: string) =>
   (await lab.fleet.ssh(host, `dpkg-query -Wf '\${Version}' ${name}`)).trim();
 
 beforeAll(async () => {
-  lab = await Lab.create(6, 'apt', () => ({ hooks: [{ hosts: 'srv005', on: 'host', health: 'test -e /root/well' }] }));
+  lab = await Lab.create(10, 'apt', () => ({ hooks: [{ hosts: 'srv005', on: 'host', health: 'test -e /root/well' }] }));
 });
 afterAll(() => lab.close());
 
@@ -29,6 +29,9 @@ describe.concurrent('on apt', () => {
     const again = await lab.finish({ name: 'again', hosts: ['srv001'], patches: [], reboot: 'if-needed' });
     expect(again).toMatchObject({ status: 'succeeded', compliant: false, hosts: [stuck] });
     expect(await witnessed(lab.fleet, hosts)).toEqual({ installs: 1, reboots: 1 });
+
+    await lab.fleet.ssh('srv001', 'rm /boot/vmlinuz-99*');
+    expect(await lab.ok('wave', 'retry', 'kernel')).toMatchObject({ compliant: true, reconciled: { unread: 0 } });
   });
 
   test('a canary that got all but its held package opens the gate', async () => {
@@ -43,6 +46,42 @@ describe.concurrent('on apt', () => {
     await lab.fleet.ssh('srv005', 'apt-get -qy --allow-downgrades install lab-multi=1.1 && touch /root/well');
     expect((await lab.ok('wave', 'retry', 'back')).compliant).toBe(true);
     expect(await versionOn('srv005', 'lab-multi')).toBe('1.2');
+  });
+
+  test('a fix that was rolled back after the plan is not taken for a newer one', async () => {
+    const wave = { name: 'rolled-back', hosts: ['srv007'], patches: ['security'] };
+    await lab.fleet.ssh('srv007', 'apt-get -qy install lab-quick2');
+    await lab.ok('wave', 'plan', lab.file(wave), '--out', 'rolled-back.yaml');
+    await lab.fleet.ssh('srv007', 'sleep 1; dpkg -i $(find /.lab -name "lab-quick2_1.0_*.deb" | head -n 1)');
+    const { json, stdout } = await lab.run(wave, '--plan', 'rolled-back.yaml');
+    expect(json.targets, stdout).toMatchObject([
+      { outcome: 'deferred', detail: expect.stringContaining('lab-quick2 changed on the host after the plan') },
+    ]);
+    expect(await versionOn('srv007', 'lab-quick3')).toBe('1.1');
+  });
+
+  test("a host that was off for the plan is not compliant by another host's pin", async () => {
+    const wave = { name: 'off', hosts: range(8, 9), patches: ['all'] };
+    for (const host of wave.hosts) await lab.fleet.ssh(host, 'dpkg -P lab-broken lab-slow lab-daemon');
+    const pin = 'Package: lab-multi\nPin: version 1.2\nPin-Priority: -1';
+    await lab.fleet.ssh('srv008', `echo '${pin}' >/etc/apt/preferences`);
+    await lab.fleet.stop('srv009');
+    await lab.site.cli('wave', 'plan', lab.file(wave), '--out', 'off.yaml');
+    await lab.fleet.start('srv009');
+    expect((await lab.run(wave, '--plan', 'off.yaml')).json.targets).toMatchObject([
+      { outcome: 'installed' },
+      { outcome: 'deferred', held: [{ name: 'lab-multi', to: '1.2', held: 'untested' }] },
+    ]);
+    expect(await versionOn('srv009', 'lab-multi')).toBe('1.1');
+  });
+
+  test('a retry reports the packages of both runs', async () => {
+    await lab.fleet.ssh('srv010', 'apt-mark hold lab-quick2');
+    await lab.finish({ name: 'twice', hosts: ['srv010'], patches: ['security'] });
+    await lab.fleet.ssh('srv010', 'apt-mark unhold lab-quick2');
+    expect((await lab.site.cli('wave', 'retry', 'twice')).json.targets).toMatchObject([
+      { outcome: 'installed', packages: ['lab-kernel', 'lab-quick3', 'lab-quick2'].map((name) => ({ name })) },
+    ]);
   });
 
   test('a plan with another package in it installs that one, and is not compliant', async () => {

@@ -66,6 +66,7 @@ test.each([
   ['if-needed', ['installed: done', 'present: none'], 'done', false, undefined],
   // This visit only asks whether the first target has outlasted the reboot.
   ['if-needed', ['installed: owed', 'installed: done'], 'done', true, undefined],
+  ['if-needed', ['installed: none', 'installed: done'], 'done', true, undefined],
   ['if-needed', ['installed: done, then lost'], 'done', true, undefined],
   ['after-install', ['installed: none'], 'owed', true, 'boot-1'],
   ['after-install', ['installed: owed'], 'owed', true, 'boot-1'],

@@ -92,13 +92,20 @@ describe('a held package', () => {
     expect(withFrozenVersions(finding, frozenVersions(records, 'debian 12')).packages).toEqual([curl, ...own]);
   });
 
+  const later = { ...curl, to: '3' };
+  const held = { ...later, held: 'priority' };
+  const untested = { ...later, held: 'untested' };
   test.each([
-    ['stays held on a host that could not be planned', [curl, { ...curl, to: '4', held: 'priority' }]],
-    ['goes onto such a host if that can have it', [{ ...curl, to: '3' }]],
-  ])('beyond a planned version %s', (_, packages) => {
-    const targets = [{ ...target, planned: [curl, { ...curl, to: '3', held: 'priority' }] }];
-    const frozen = frozenVersions([{ ...records[0], targets }], 'debian 12');
-    expect(withFrozenVersions({ patch: 'security', packages } as any, frozen).packages).toEqual(packages);
+    ['is held there too', [curl], [curl, held], [curl, held]],
+    ['was held on another host', [curl, held], [later], [curl, untested]],
+    ["was hidden by another host's pin", [{ ...curl, passedOver: '3' }], [later], [curl, untested]],
+  ])('a host that could not be planned does not count a version as newer that %s', (_, plan, packages, expected) => {
+    const frozen = frozenVersions([{ ...records[0], targets: [{ ...target, planned: plan }] }], 'debian 12');
+    expect(withFrozenVersions({ patch: 'security', packages } as any, frozen).packages).toEqual(expected);
+  });
+
+  test('stays listed beside an earlier version that went in', () => {
+    expect(reported({ outcome: 'deferred', planned: [curl, held], changed: [curl] }).held).toEqual([held]);
   });
 
   test('is not among the packages of a saved plan, which programs read as what will be installed', () => {

@@ -25,13 +25,14 @@ function wantFields({ name, from, to, held, replaces = [] }: PackageChange): (st
 }
 
 /** The `item` and `want` records of awk/records.awk. */
-function itemRecords({ patch, packages, command, key, onSuperseded, rebootAfter }: Item, n: number): string[] {
+function itemRecords(item: Item, n: number): string[] {
+  const { patch, packages, frozenAt, command, key, onSuperseded, rebootAfter } = item;
   const name = command ? token(patch.name) : word(patch.name);
   const version = patch.kind === 'package' && patch.version !== undefined ? word(patch.version) : '-';
   const flags = [packages, onSuperseded === 'newer', rebootAfter || command?.reboot].map((flag) => (flag ? 1 : 0));
   const issuer = patch.kind === 'advisory' ? issuerOf(patch.name) : undefined;
   return [
-    ['item', n, patch.kind, name, version, ...flags, token(key ?? patch.name), issuer ?? '-'],
+    ['item', n, patch.kind, name, version, ...flags, token(key ?? patch.name), issuer ?? '-', Number(frozenAt) || 0],
     ...(packages ?? []).map((change) => ['want', n, ...wantFields(change)]),
   ].map((fields) => fields.join(' '));
 }

@@ -9,7 +9,7 @@ import { explain, withoutSecrets } from './explain.js';
 const BOOT_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 const REBOOT_STATES = ['needed', 'not-needed', 'unknown'] as const;
 const SHARED_STATES = ['not-applicable', 'deferred', 'unsupported', 'failed'] as const;
-const ITEM_RECORDS = new Set(['finding', 'result', 'version', 'package', 'newer', 'why']);
+const ITEM_RECORDS = new Set(['finding', 'result', 'version', 'package', 'passed-over', 'newer', 'why']);
 
 function listHash(packages: readonly PackageChange[]): string {
   const pins = packages.map(({ name, to }) => `${name}=${to}`).sort();
@@ -129,6 +129,7 @@ export class Answer {
   }
 
   private packages(n: number): PackageChange[] {
+    const passedOver = new Map(this.all(`passed-over ${n}`).map((text) => text.split(' ') as [string, string]));
     return this.all(`package ${n}`)
       .sort()
       .map((text) => {
@@ -139,6 +140,7 @@ export class Answer {
           to,
           ...(replaces.length > 0 && { replaces }),
           ...(held !== '-' && { held }),
+          ...(passedOver.has(name) && { passedOver: passedOver.get(name) }),
         };
       });
   }

@@ -13,12 +13,12 @@ const list = (names: string): string => names.split(' ').join(', ');
 
 const repair = (driver: string): string => remediesFor(driver).halfInstalled;
 
-function gone(text: string, { host }: Subject): string {
+function gone(text: string, { host, patch }: Subject): string {
   const [name, version, highest] = text.split(' ');
   const offered = highest === '0~' ? '' : ` (the latest there is ${highest})`;
   return (
-    `${name}=${version} is in none of the repositories of ${host}${offered}. ` +
-    'Publish that version, correct the pin, or set onSuperseded: newer.'
+    `${name}=${version} is in none of the repositories of ${host}${offered}, so nothing of ${patch} goes in. ` +
+    'Publish that version and retry, or start the wave anew: with another version or plan, or with onSuperseded: newer.'
   );
 }
 
@@ -60,14 +60,26 @@ const WORDS: Readonly<Record<string, (text: string, subject: Subject) => string>
   stays: (version, { patch }) => `${patch} is at ${version}, which is newer and stays: nothing is downgraded.`,
   uncovered: (text) =>
     `${list(text)} came to light only when the planned updates went in. Run the wave again, with a new plan.`,
+  altered: (text) =>
+    `${list(text)} changed on the host after the plan, and now lacks an update that the plan does not have. ` +
+    'Run the wave again, with a new plan.',
+  predates: (text) =>
+    `${list(text)} was out before the plan, but the host did not need it then. Run the wave again, with a new plan.`,
+  untested: (text) =>
+    `The host could not be planned, so ${list(text)} went only as far as the plan has it for other hosts, which keep ` +
+    'a later version back. Run the wave again, with a new plan.',
+  outdated: (text) =>
+    `The version of ${list(text)} that the plan lists as held is no longer the one on offer. ` +
+    'Run the wave again, with a new plan.',
 
   held: (text) => `Held on the host: ${list(text)}. Release the hold to have it installed.`,
   excluded: (text) => `Excluded or locked on the host: ${list(text)}. Lift that to have it installed.`,
   hidden: (text) => `Hidden on the host: ${list(text)}. Show it again to have it installed.`,
-  priority: (text) => `The host's repository priorities, pins or vendor rules keep back ${list(text)}.`,
+  priority: (text) =>
+    `The host's repository priorities, pins or vendor rules keep back ${list(text)}. Change those, or name the version.`,
   phased: (text) => `The phased rollout of ${list(text)} has not reached this host. Wait, or name the version.`,
   kept: (text) =>
-    `Kept back, since it needs a removal, or a package that is held or missing: ${list(text)}. Upgrade it by hand.`,
+    `Kept back, since it needs a removal, or a package that is held, pinned or missing: ${list(text)}. Upgrade it by hand.`,
   declined: (text, { driver }) =>
     `The host's vendor rules or priorities, or a dependency, keep back ${list(text)}. Ask ${driver} there why.`,
   objection: (text, { driver }) => `${driver} says: ${text}`,

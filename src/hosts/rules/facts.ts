@@ -29,6 +29,8 @@ export interface PatchRequest {
   patch: Patch;
   /** The frozen list. With it nothing is resolved again: the patch is present once all of these are. */
   packages?: PackageChange[];
+  /** When a set's list was frozen, in seconds since the epoch. It tells a fix that was taken off since from a new one. */
+  frozenAt?: number;
   /** As in `InstallItem`. Without it, a probe fails a version that the repository has dropped. */
   onSuperseded?: 'fail' | 'newer';
 }

@@ -13,6 +13,8 @@ export interface PackageChange {
   replaces?: string[];
   /** Only in a plan: why the host keeps this update back, in one word. It goes in only if that has ended by then. */
   held?: string;
+  /** Only in a plan: a later version that the host's own pin hides, so that it is no update there. */
+  passedOver?: string;
 }
 
 const KB = /^KB\d{4,8}$/i;
@@ -49,3 +51,6 @@ export function parsePatch(text: string, commandPatches: readonly string[] = [])
 export function patchText(patch: Patch): string {
   return patch.kind === 'package' && patch.version !== undefined ? `${patch.name}=${patch.version}` : patch.name;
 }
+
+/** The host says which packages such a patch stands for, and that can change. */
+export const isGroupOfUpdates = ({ kind }: Patch): boolean => kind === 'set' || kind === 'advisory' || kind === 'cve';

@@ -20,12 +20,14 @@ function load(): { command: string; program: string } {
   };
 }
 
-function describe({ patch, packages, command, key, wave, chain, onSuperseded, rebootAfter }: Item): object {
+function describe(item: Item): object {
+  const { patch, packages, frozenAt, command, key, wave, chain, onSuperseded, rebootAfter } = item;
   return {
     ...patch,
     key,
     packages,
     frozen: packages !== undefined,
+    frozenAt,
     newer: onSuperseded === 'newer',
     rebootAfter: rebootAfter === true || command?.reboot === true,
     author: jsonMembers({ patch: key, wave, chain }),

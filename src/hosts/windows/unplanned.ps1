@@ -50,6 +50,10 @@ function Add-Unplanned($Catalog, $Plan) {
   $found = @(@($Plan) + $others | ForEach-Object { Select-Uncovered $Catalog $_ $unplanned })
   $uncovered = @($unplanned | Where-Object { $found -contains $_ })
   Add-Reason $Plan 'deferred' 'uncovered' $uncovered
-  $Plan.Listed += $uncovered
-  $Plan.Newer = $unplanned.Count - $uncovered.Count
+  # One that was out before the plan has been removed from the host since, or has only become applicable.
+  $frozenAt = [DateTimeOffset]::FromUnixTimeSeconds([long]$Plan.Item.frozenAt).UtcDateTime
+  $earlier = @($unplanned | Where-Object { $found -notcontains $_ -and -not $_.Definition -and $_.Published -le $frozenAt })
+  Add-Reason $Plan 'deferred' 'predates' $earlier
+  $Plan.Listed += $uncovered + $earlier
+  $Plan.Newer = $unplanned.Count - $uncovered.Count - $earlier.Count
 }

@@ -28,6 +28,7 @@ const changeSchema = z.strictObject({
   to: word,
   replaces: z.array(word).optional(),
   held: word.optional(),
+  passedOver: word.optional(),
 });
 
 const planSchema = z.strictObject({
@@ -162,6 +163,7 @@ export function targetsOfPlan(plan: SavedPlan, input: WaveInput): HostRecord[] {
       plan.wave === input.name ? 'its hosts, patches, rings or reboot have changed since' : `it is for ${plan.wave}`;
     throw new WavelockError('InvalidInput', `The saved plan does not fit wave ${input.name}: ${why}. Plan again.`);
   }
+  const frozenAt = Math.floor(Date.parse(plan.plannedAt) / 1000) || undefined;
   const selected = plan.groups.flatMap(({ hosts, ring, patches }) => {
     const targets = patches.map(({ patch, action, key, packages, held, expectsReboot }): TargetRecord => {
       return {
@@ -169,6 +171,7 @@ export function targetsOfPlan(plan: SavedPlan, input: WaveInput): HostRecord[] {
         outcome: OUTCOME_OF[action],
         key,
         planned: held ? [...(packages ?? []), ...held] : packages,
+        frozenAt,
         expectsReboot,
         unresolved: action === 'unknown' || undefined,
       };

@@ -2,6 +2,7 @@
 import pLimit from 'p-limit';
 import { HostUnreachable } from '../../hosts/errors.js';
 import type { Author, HostFacts, PatchRequest, Probe } from '../../hosts/rules/facts.js';
+import { isGroupOfUpdates } from '../../hosts/rules/patch.js';
 import { isoTime } from '../../platform/rules/duration.js';
 import { shortHash } from '../../platform/rules/ids.js';
 import type { Pages } from '../client/pages.js';
@@ -33,6 +34,7 @@ async function planHost(
   const questions = selected.targets.map((target) =>
     questionFor(target, (text) => requestFor(text, commands, target.planned).patch),
   );
+  const askedAt = Date.now();
   let probe: Probe | undefined;
   let whyDown: string | undefined;
   try {
@@ -46,8 +48,13 @@ async function planHost(
   const broken = facts?.broken.length ? [`It has broken packages: ${facts.broken.slice(0, 10).join(', ')}.`] : [];
   const planOf = (target: TargetRecord, place: number): TargetRecord => {
     const finding = probe?.findings[place];
-    if (!target.carried) return planTarget(target, finding, whyDown);
-    return replanTarget(target, questions[place] as PatchRequest, finding, whyDown);
+    const question = questions[place] as PatchRequest;
+    const plan = target.carried
+      ? replanTarget(target, question, finding, whyDown)
+      : planTarget(target, finding, whyDown);
+    const hasList = isGroupOfUpdates(question.patch) && !plan.unresolved;
+    const frozenAt = hasList ? (target.frozenAt ?? Math.floor(askedAt / 1000)) : undefined;
+    return { ...plan, frozenAt, changedEarlier: target.changedEarlier };
   };
   const record: HostRecord = {
     ...selected,

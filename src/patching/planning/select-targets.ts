@@ -62,12 +62,13 @@ function fromSavedPlan(
     }
     // Anyone can write a page, so only what a plan may say is taken from it.
     const kept = targets.map((target) => {
-      const { patch, outcome, planned, expectsReboot, unresolved } = target;
+      const { patch, outcome, planned, frozenAt, expectsReboot, unresolved } = target;
       return {
         patch,
         outcome,
         key: rules.plan?.edited ? keyAfterEdit(target) : target.key,
         planned,
+        frozenAt,
         expectsReboot,
         unresolved,
       };

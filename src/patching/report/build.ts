@@ -1,5 +1,5 @@
 // From a ledger to the report that people and programs read.
-import { changesOf, heldOf, type HostRecord, type TargetRecord, withoutHeld } from '../rules/ledger.js';
+import { allChangesOf, heldOf, type HostRecord, type TargetRecord, withoutHeld } from '../rules/ledger.js';
 import { noTotals } from '../rules/outcomes.js';
 import type { Outline } from '../rules/outline.js';
 import { hostSummaries, type Ledger, type Snapshot, targetSummaries } from '../rules/snapshot.js';
@@ -18,7 +18,7 @@ function targetReport(host: string, target: TargetRecord, snapshot: Snapshot): T
     logTail,
     ...leftOut,
   };
-  if (target.outcome !== 'pending') return { ...report, detail: target.detail, packages: changesOf(target) };
+  if (target.outcome !== 'pending') return { ...report, detail: target.detail, packages: allChangesOf(target) };
   if (snapshot.finishedAt === undefined)
     return { ...report, detail: target.detail, packages: withoutHeld(target.planned) };
   // Only a terminated wave ends with hosts in hand, and it never hears how they fared.

@@ -1,5 +1,6 @@
 // Waves as text for a terminal, a pipe or a ticket.
 import prettyMs from 'pretty-ms';
+import { cached } from '../../platform/rules/lists.js';
 import { table } from '../../platform/rules/table.js';
 import { counted, some } from '../../platform/rules/text.js';
 import type { SavedPlan } from '../planning/plan-file.js';
@@ -42,9 +43,10 @@ function decisionText({ action, at, by, reason, ring, host }: Decision): string 
 
 function installedLines({ targets }: WaveReport): string[] {
   const hosts = new Map<string, string[]>();
-  for (const { patch, host } of targets.filter(({ outcome }) => outcome === 'installed')) {
-    hosts.set(patch, hosts.get(patch) ?? []);
-    hosts.get(patch)?.push(host);
+  for (const { patch, host, outcome, by, packages = [] } of targets) {
+    const isPartial = outcome === 'deferred' && by === undefined && packages.length > 0;
+    if (outcome === 'installed' || isPartial)
+      cached(hosts, isPartial ? `part of ${patch}` : patch, () => []).push(host);
   }
   return [...hosts].map(([patch, names]) => `  ${patch} on ${counted(names.length, 'host')}: ${some(names)}`);
 }
@@ -81,6 +83,18 @@ function rebootLine({ hosts, reconciled }: WaveReport): string {
   return `Reboots: ${[`${done} done`, ...avoided, ...named('owed', 'owed'), ...named('old-kernel', 'on the old kernel'), ...named('not-back', 'not back'), ...named('unknown', 'unknown')].join(', ')}`;
 }
 
+/** A reboot that is open keeps a wave from being compliant, although nothing has failed. */
+function rebootAdvice({ hosts, finishedAt }: WaveReport): string[] {
+  const isAny = (state: HostReport['reboot']): boolean =>
+    finishedAt !== undefined && hosts.some(({ reboot, oldKernel }) => reboot === state && !oldKernel);
+  return [
+    ...(isAny('owed') ? ['  To pay an owed reboot, run a wave with "reboot: if-needed". It needs no patches.'] : []),
+    ...(isAny('unknown')
+      ? ['  Unknown: the host did not answer, or has nothing that tells. Look there, or reboot it.']
+      : []),
+  ];
+}
+
 export function summaryText(report: WaveReport): string {
   const { wave, status, ticket, plan, reason, reconciled, finishedAt, targets, hosts } = report;
   const took = finishedAt ? ` after ${prettyMs(Date.parse(finishedAt) - Date.parse(report.startedAt))}` : '';
@@ -113,6 +127,7 @@ export function summaryText(report: WaveReport): string {
     ...section('Installed', installedLines(report)),
     ...(reconciled ? [`Prevented: ${counted(reconciled.avoided.installs, 'repeated install')}`] : []),
     rebootLine(report),
+    ...rebootAdvice(report),
     ...section('Failures', grouped([...noted(isBad), ...ailing])),
     ...section('Left undone', grouped(noted((outcome) => outcome === 'skipped' || outcome === 'deferred'))),
     ...caveats(report),

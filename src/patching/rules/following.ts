@@ -89,6 +89,7 @@ function inheritCondition(update: HostUpdate, inherited: readonly Inherited[], p
   update.inherited = {
     brokenInstall: inOrder.some(({ result }) => isBrokenInstall(result)),
     unverified: unchecked.some(({ result }) => isInPlace(result.outcome)),
+    rebooted: inOrder.some(hasRebooted),
   };
 }
 

@@ -3,7 +3,8 @@
 import type { PackageChange } from '../../hosts/rules/patch.js';
 import type { HostRecord, TargetRecord } from './ledger.js';
 
-type PackedTarget = Omit<TargetRecord, 'planned' | 'changed'> & { planned?: number; changed?: number };
+type ListName = 'planned' | 'changed' | 'changedEarlier';
+type PackedTarget = Omit<TargetRecord, ListName> & Partial<Record<ListName, number>>;
 type PackedRecord = Omit<HostRecord, 'targets'> & { targets: PackedTarget[] };
 
 /** A target names a list by its place in `lists`, and a list names a change by its place in `changes`. */
@@ -42,7 +43,12 @@ export function packPages(records: readonly HostRecord[]): Page[] {
       const places = list?.map((change) => placeIn(page.changes, change));
       return places && placeIn(page.lists, places);
     };
-    const targets = record.targets.map((it) => ({ ...it, planned: pack(it.planned), changed: pack(it.changed) }));
+    const targets = record.targets.map((it) => ({
+      ...it,
+      planned: pack(it.planned),
+      changed: pack(it.changed),
+      changedEarlier: pack(it.changedEarlier),
+    }));
     page.records.push({ ...record, targets });
     bytes += JSON.stringify(page.records.at(-1)).length;
   }
@@ -59,6 +65,11 @@ export function unpackPage(page: LedgerPage): HostRecord[] {
   };
   return page.records.map((record) => ({
     ...record,
-    targets: record.targets.map((it) => ({ ...it, planned: unpack(it.planned), changed: unpack(it.changed) })),
+    targets: record.targets.map((it) => ({
+      ...it,
+      planned: unpack(it.planned),
+      changed: unpack(it.changed),
+      changedEarlier: unpack(it.changedEarlier),
+    })),
   }));
 }

@@ -19,6 +19,8 @@ export interface Planned {
   key?: string;
   /** With the updates that the host keeps back, which are marked as `held`. */
   planned?: PackageChange[];
+  /** As in `PatchRequest`. A retry and a saved plan keep that of the plan which they come from. */
+  frozenAt?: number;
   expectsReboot?: boolean;
   /** The host could not say what it needs, so that is asked at its turn. */
   unresolved?: true;
@@ -32,6 +34,8 @@ export interface TargetRecord extends Planned {
   logTail?: string;
   /** What really changed. Left out where that is exactly what was planned. */
   changed?: PackageChange[];
+  /** What the runs before a retry changed, although they left the target unmet. */
+  changedEarlier?: PackageChange[];
   /** What was planned went in, although the outcome no longer says so. */
   changedAsPlanned?: true;
   /** How many updates of the patch have come out since its list was frozen. */
@@ -88,6 +92,8 @@ function merge(old: HostRecord, later: HostRecord): HostRecord {
       ...target,
       key: target.key ?? before?.key,
       planned: target.planned ?? before?.planned,
+      frozenAt: before?.frozenAt,
+      changedEarlier: before?.changedEarlier,
       expectsReboot: before?.expectsReboot,
       unresolved: target.planned ? undefined : before?.unresolved,
     });
@@ -140,9 +146,18 @@ export function changesOf(target: TargetRecord): PackageChange[] | undefined {
   return target.changed ?? (wentIn ? withoutHeld(target.planned) : undefined);
 }
 
+/** Over all runs of the wave. */
+export function allChangesOf(target: TargetRecord): PackageChange[] | undefined {
+  const own = changesOf(target);
+  const earlier = target.changedEarlier?.filter(({ name, to }) => !own?.some((it) => it.name === name && it.to === to));
+  return earlier ? [...earlier, ...(own ?? [])] : own;
+}
+
 /** The planned updates that the host keeps back. One whose hold ended in time has gone in, and is not among them. */
-export function heldOf({ outcome, planned = [], changed = [] }: TargetRecord): PackageChange[] | undefined {
+export function heldOf(target: TargetRecord): PackageChange[] | undefined {
+  const { outcome, planned = [] } = target;
   if (outcome !== 'pending' && outcome !== 'deferred') return undefined;
-  const held = planned.filter(({ name, held }) => held && !changed.some((it) => it.name === name));
+  const changed = allChangesOf(target) ?? [];
+  const held = planned.filter(({ name, to, held }) => held && !changed.some((it) => it.name === name && it.to === to));
   return held.length > 0 ? held : undefined;
 }

@@ -46,7 +46,8 @@ export function participantWork({ request, update, findings = [] }: Participant)
 
 /** Targets that it has inherited were judged before another wave's reboot. */
 export function hasUnverifiedTargets({ request, update }: Participant): boolean {
-  return request.recheck === true || update.inherited?.unverified === true;
+  const { unverified = false, rebooted = false } = update.inherited ?? {};
+  return request.recheck === true || unverified || rebooted;
 }
 
 /** A wave that comes only for a reboot may find that another has made it, and must then verify its targets itself. */

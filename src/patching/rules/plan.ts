@@ -4,7 +4,7 @@ import type { Finding, HostFacts, PatchRequest } from '../../hosts/rules/facts.j
 import { parsePatch, type Patch } from '../../hosts/rules/patch.js';
 import type { Decision } from './decisions.js';
 import { betweenVisits, NO_WORK, type TargetState } from './host-progress.js';
-import { type HostRecord, isAiling, type TargetRecord } from './ledger.js';
+import { allChangesOf, type HostRecord, isAiling, type TargetRecord } from './ledger.js';
 import { isInPlace, isMet } from './outcomes.js';
 import { decodeReboot } from './reboot.js';
 import type { WaveHost } from './rollout.js';
@@ -56,8 +56,9 @@ export const OUTCOME_OF_FINDING = {
 /** A target that was found done is judged by what was there then, not by what has come out since. */
 export function questionFor(selected: TargetRecord, parse: (text: string) => Patch): PatchRequest {
   const patch = parse(selected.patch);
-  if (selected.planned || !isInPlace(selected.outcome)) return { patch, packages: selected.planned };
-  if (patch.kind === 'set') return { patch, packages: [] };
+  const { planned, frozenAt } = selected;
+  if (planned || !isInPlace(selected.outcome)) return { patch, packages: planned, frozenAt };
+  if (patch.kind === 'set') return { patch, packages: [], frozenAt };
   // The key of a package names its version.
   const pin = patch.kind === 'package' && selected.key ? parsePatch(selected.key) : undefined;
   return { patch: pin?.kind === 'package' && pin.name === patch.name ? pin : patch };
@@ -150,6 +151,8 @@ export function selectForRetry(record: HostRecord, redo: boolean): HostRecord {
         patch,
         key,
         planned,
+        frozenAt: target.frozenAt,
+        changedEarlier: allChangesOf(target),
         expectsReboot,
         unresolved: planned ? undefined : (unresolved ?? true),
         outcome: 'pending',

@@ -185,7 +185,7 @@ export function applyUpdate(state: Rollout, host: WaveHost, kind: 'updated' | 'v
   const { record, inherited } = update;
   if (kind === 'visited') state.openRequests.delete(host.key);
   const awaitedReboot = host.reboot.kind === 'owed' || workLeft(host.progress).revisit;
-  const wasUnverified = awaitedReboot && host.progress.targets.some(isInPlace);
+  const wasUnverified = (awaitedReboot || inherited?.rebooted === true) && host.progress.targets.some(isInPlace);
   noteCondition(host, update);
   const revisit = inherited
     ? needsVisitAfterInheriting(state, host, wasUnverified || inherited.unverified)

@@ -2,6 +2,7 @@
 import type { InstallResult, PatchRequest } from '../../hosts/rules/facts.js';
 import { type PackageChange, parsePatch } from '../../hosts/rules/patch.js';
 import { WavelockError } from '../../platform/rules/errors.js';
+import { cached } from '../../platform/rules/lists.js';
 import { type HostRecord, type Planned, type TargetRecord, withoutHeld } from './ledger.js';
 import type { TargetFinding } from './visit.js';
 
@@ -23,36 +24,43 @@ export function requestFor(text: string, commands: readonly string[], packages?:
   );
 }
 
-/**
- * By package name, the versions that a plan froze. A held one goes onto no host, so it binds nobody. But it is a fix that
- * the plan knew of, so it is listed after the others, and a host that can have it is not set back.
- */
-export type FrozenVersions = ReadonlyMap<string, ReadonlySet<string>>;
+/** What a plan says of one package, over the hosts of one OS release. */
+interface FrozenPackage {
+  /** A held version goes onto no host, so nobody has tested it, and it is not among these. */
+  versions: Set<string>;
+  /** Some host keeps back a version that none gets, so a later one need not have come out since the plan. */
+  knowsOfLater: boolean;
+}
+
+export type FrozenVersions = ReadonlyMap<string, FrozenPackage>;
 
 export function frozenVersions(plan: readonly HostRecord[], os: string): FrozenVersions {
   const alike = plan.filter((record) => record.os === os);
   // Hosts with equal lists share one array, so each list is walked once.
   const lists = new Set(alike.flatMap(({ targets }) => targets.map(({ planned }) => planned)));
-  const versions = new Map<string, Set<string>>();
-  for (const list of lists) {
-    for (const { name, to } of withoutHeld(list) ?? [])
-      versions.set(name, (versions.get(name) ?? new Set<string>()).add(to));
+  const changes = [...lists].flatMap((list) => list ?? []);
+  const frozen = new Map<string, FrozenPackage>();
+  for (const { name, to } of withoutHeld(changes) ?? []) {
+    cached(frozen, name, () => ({ versions: new Set<string>(), knowsOfLater: false })).versions.add(to);
   }
-  for (const list of lists) {
-    for (const { name, to } of list ?? []) versions.get(name)?.add(to);
+  for (const { name, to, passedOver = to } of changes) {
+    const known = frozen.get(name);
+    if (known && !known.versions.has(passedOver)) known.knowsOfLater = true;
   }
-  return versions;
+  return frozen;
 }
 
 /**
  * A host that could not be planned gets the versions that the plan froze for its like, so that the last ring has what
- * the first one tested.
+ * the first one tested. What it forgoes is held, unless it must have come out since the plan.
  */
 export function withFrozenVersions(finding: TargetFinding, frozen: FrozenVersions): TargetFinding {
   const offered = finding.packages ?? [];
-  const capped = offered.map((change) => {
-    const versions = frozen.get(change.name);
-    return !versions || change.held || versions.has(change.to) ? change : { ...change, to: [...versions][0] as string };
+  const capped = offered.flatMap((change): PackageChange[] => {
+    const known = frozen.get(change.name);
+    if (!known || change.held || known.versions.has(change.to)) return [change];
+    const tested = { ...change, to: [...known.versions][0] as string };
+    return known.knowsOfLater ? [tested, { ...change, held: 'untested' }] : [tested];
   });
   if (capped.every((change, place) => change === offered[place])) return finding;
   // What only the newer versions would have pulled in is not wanted. A package's successor is an update of its own.

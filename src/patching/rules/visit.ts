@@ -45,6 +45,8 @@ export interface HostUpdate {
     brokenInstall: boolean;
     /** The host has rebooted since one of them was settled, and has not been asked about it again. */
     unverified: boolean;
+    /** One of their visits rebooted the host, which may have undone what the wave had there before this look. */
+    rebooted?: boolean;
   };
   /** Only in histories of 0.1. The record has it now. */
   rebootIfBoot?: string;

@@ -73,6 +73,8 @@ export function scenarioOf(manager: Manager, seed: number): Scenario {
   const rules = lacksData ? [] : dice.some(Object.keys(RULES[manager]), dice.between(1, 4));
   for (const rule of rules) RULES[manager][rule](world);
   if (lacksData) takeDataAway(world);
+  const hasFixes = world.packages.some(({ repos }) => repos.some((repo) => world.repos[repo].security));
+  if (world.isApt && goal === 'security' && !hasFixes) world.noData ??= 'the security source is empty';
   if (!world.isApt) finishRpms(world);
 
   const asks = goal === 'packages' ? namePackages(world) : goal === 'advisory' ? nameAdvisory(world) : [goal];

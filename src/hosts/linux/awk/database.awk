@@ -2,10 +2,13 @@
 #   have      its version; for rpm the highest
 #   settled   whether its install ran to the end
 #   working   the version that last did
+# `installed_at` has, by name, when a package last went in. dpkg says that after an "@", from version 1.19.3.
 # `snapshot` ends a listing from before the job, which then becomes `was`.
 # `driver NAME FAMILY FLAGS_REBOOTS` comes first, from the package manager's entry in the registry.
 
 $1 == "driver" { driver = $2; family = $3; flags_reboots = $4; next }
+$1 == "dpkg" && $NF ~ /^@/ { note_install_time($2, substr($NF, 2)); $NF = "" }
+$1 == "rpm" { note_install_time($2, $5) }
 $1 == "dpkg" || $1 == "rpm" { rows[++row_count] = $0; if ($2 == "dpkg") native = $3; next }
 $1 == "beside" { for (f = 2; f <= NF; f++) beside[$f] = 1; next }
 $1 == "script-failed" { script_failed[$2, $3] = 1; next }
@@ -19,6 +22,8 @@ $1 == "snapshot" {
   split("", in_transaction); split("", script_failed)
   next
 }
+
+function note_install_time(name, time) { if (time + 0 > installed_at[name] + 0) installed_at[name] = time + 0 }
 
 # Takes NAME or NAME:ARCH. The only second architecture that rpm systems still have is 32-bit x86.
 function id_of(package,    arch) {

@@ -108,9 +108,14 @@ function why_unconfirmed(i, run) {
   return member_count[i] ? "" : stale
 }
 
+# A package that was rolled back, or added, after the list was frozen may lack an update that was out long before.
+function has_changed_since_plan(i, id) {
+  return frozen_at[i] && !((i, id) in member) && installed_at[name_of(id)] + 0 > frozen_at[i]
+}
+
 # Sorts what the latest dry run has beyond the item's list. An update that the same index did not show before our
 # install was uncovered by it, and is part of what the wave asked for. The rest has come out since the plan.
-function compare_with_dry_run(i,    run, k, id, version, found, doubt, was_shown) {
+function compare_with_dry_run(i,    run, k, id, version, found, doubt, was_shown, altered) {
   run = (i " again") in has_run ? i " again" : i
   doubt = why_unconfirmed(i, run)
   if (doubt != "" && state[i] == "present") return decide(i, run in no_data ? "unsupported" : "deferred", doubt)
@@ -126,8 +131,10 @@ function compare_with_dry_run(i,    run, k, id, version, found, doubt, was_shown
       print "uncover", id, version
     }
     if (id in uncovered && !(id in have && reaches(have[id], uncovered[id]))) found = found " " id
+    else if (has_changed_since_plan(i, id)) altered = altered " " id
     else newer_count[i]++
   }
+  if (altered != "") decide(i, state[i] == "present" ? "deferred" : state[i], "altered" altered)
   if (found != "") decide(i, state[i] == "present" ? "deferred" : state[i], "uncovered" found)
 }
 
@@ -187,6 +194,7 @@ function print_member(i, m,    id, from, status) {
   from = id in have && !(name_of(id) in beside) ? working[id] : ""
   status = member_status[i, m]
   print "package", i, id, (from == "" ? "-" : from), target[i, m], (is_kept_back(status) ? status : "-") replaced[i, m]
+  if ((i, id) in passed_over) print "passed-over", i, id, passed_over[i, id]
 }
 
 function print_finding(i,    m, status, reboots) {

@@ -73,15 +73,17 @@ function may_be_blamed(i, m,    id) {
 function check_policy(i, m,    id, run, choice) {
   id = member_id[i, m]
   run = dry_run_of(i)
+  # This hold is the plan's own, so nothing on the host can end it.
+  if (held_by_plan[i, m] == "untested") return "untested"
   if (may_be_blamed(i, m)) return why_kept(i, id, "kept")
   if (taken_by(run, id) == target[i, m] "") return "due"
   if (!reaches(taken_by(run, id), target[i, m])) {
-    if (held_by_plan[i, m] != "") return why_kept(i, id, held_by_plan[i, m])
+    if (held_by_plan[i, m] != "") return why_kept(i, id, taken_by(run, id) == "" ? held_by_plan[i, m] : "outdated")
     if ((run, id) in kept && kept[run, id] == target[i, m] "") return kept_why[run, id]
   }
   if ((i, id) in simulated && simulated[i, id] == target[i, m] "") return "due"
   if (!ask_about(id)) { unchecked[i] = 1; return "due" }
-  if (!find_offer(i, m)) return "gone"
+  if (!find_offer(i, m)) return held_by_plan[i, m] == "" ? "gone" : "outdated"
   if ((id, target[i, m]) in withheld) return withheld[id, target[i, m]]
   if (!(id in have)) return is_outranked(id, target[i, m]) ? "priority" : "due"
   # The manager would go at least as far, and its later version is from a source that the host likes no better.

@@ -1,13 +1,14 @@
 # Reads what was asked for, and what the package manager has answered. ID is a package as database.awk names it.
 #
 # From the worker:
-#   item N KIND NAME VERSION|- FROZEN NEWER REBOOT KEY ISSUER|-    ISSUER is the driver whose advisory it is
-#   want N ID VERSION NEW HELD|- REPLACED...                       a package of its frozen list
+#   item N KIND NAME VERSION|- FROZEN NEWER REBOOT KEY ISSUER|- FROZEN_AT|0    ISSUER is the driver whose advisory it is
+#   want N ID VERSION NEW HELD|- REPLACED...                                   a package of its frozen list
 #
 # From the manager's dry run. `dry-run WHOSE` comes first: an item's number, that number and `again` after the
 # install, `packages` for all items that name one, or `all`.
 #   take ID VERSION REPLACED...        it would install this
 #   keep ID VERSION WHY REPLACED...    it knows of this update, and would not install it
+#   pass ID VERSION                    the host's policy hides this later version, so it is no update
 #   no-data WHY [TEXT]                 it has no way to know
 #   unlisted                           it has advisories like this one, but not this one
 #   unanswered TEXT                    it failed
@@ -45,6 +46,7 @@ $1 == "item" {
   n = item_count = $2
   kind[n] = $3; name[n] = $4; pinned[n] = $5 == "-" ? "" : plain($5)
   frozen[n] = $6; newer[n] = $7; reboot_after[n] = $8; key[n] = $9; issuer[n] = $10 == "-" ? "" : $10
+  frozen_at[n] = $11 + 0
   if (!(($3, $4) in first_item)) first_item[$3, $4] = n
 }
 $1 == "want" { wants[$2, ++want_count[$2]] = $0 }
@@ -59,6 +61,7 @@ $1 == "keep" {
     kept_why[dry_run, id] = $4
   }
 }
+$1 == "pass" { passed_over[dry_run, id_of($2)] = plain($3) }
 $1 == "no-data" { no_data[dry_run] = rest(2) }
 $1 == "unlisted" { unlisted[dry_run] = 1 }
 $1 == "unanswered" { unanswered[dry_run] = $0 }

@@ -108,7 +108,9 @@ export class Reconciler {
     const accounts = this.accountsOf(host);
     const changed = (it: Account): boolean =>
       it.unanswered || ledReboot(it) || ownTargets(it).some(({ attempted }) => attempted);
-    if (!entries && accounts.some((it) => this.matters(it) && changed(it))) this.report.unread.push(host);
+    // A retry keeps the reboots of the run before it, also for a host that it has no need to visit.
+    const isUnread = !entries && this.needsJournal(host);
+    if (isUnread && accounts.some((it) => this.matters(it) && changed(it))) this.report.unread.push(host);
 
     const steals = accounts.flatMap(({ record }) => record.steals ?? []);
     this.report.steals.push(...steals.filter(({ from, to }) => this.waves.has(from) || this.waves.has(to)));

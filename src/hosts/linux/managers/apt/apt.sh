@@ -5,7 +5,7 @@ apt_detect() { [ -s /var/lib/dpkg/status ] && command -v apt-get; }
 
 apt_database() {
   # shellcheck disable=SC2016
-  dpkg-query -W -f='dpkg ${Package} ${Architecture} ${Status} ${Version} ${Config-Version}\n'
+  dpkg-query -W -f='dpkg ${Package} ${Architecture} ${Status} ${Version} ${Config-Version} @${db-fsys:Last-Modified}\n'
 }
 
 apt_holder() { file_holder /var/lib/dpkg/lock-frontend /var/lib/dpkg/lock /var/cache/apt/archives/lock; }

@@ -145,7 +145,7 @@ apt_plan_upgrade() {
     $4 !~ /L/ { next }
     $1 in upgrades && upgrades[$1] == $2 "" { print "take", $1, $2; next }
     $4 ~ /C/ || ($4 ~ /P/ && $3 == 1) { print "keep", $1, $2, ($4 ~ /P/ ? "phased" : "kept"); next }
-    $4 ~ /B/ && kind == "packages" { print "keep", $1, $2, "priority" }'
+    $4 ~ /B/ { print (kind == "packages" ? "keep" : "pass"), $1, $2, "priority" }'
 }
 
 # A company's mirror may have an origin of its own, and is then known by the system's packages in it.

@@ -71,14 +71,26 @@ dnf_arguments() {
 # dnf 5 takes an exact version that changes to or from noarch only by `install`.
 dnf_wants_install() { grep -q 'installed for a different architecture'; }
 
+# dnf_brings_all BROUGHT PIN...: as long as it has something to do, dnf passes over a locked version without a word.
+dnf_brings_all() {
+  local brought="$1" pin
+  shift
+  for pin; do
+    case $pin in [+!]*) continue ;; esac
+    case $brought in *"brings ${pin%%=*}"[:\ ]*) ;; *) say "Error: it leaves out $pin" && return 1 ;; esac
+  done
+  say "$brought"
+}
+
 # shellcheck disable=SC2086
 dnf_simulate() {
   local options specs brought
   dnf_ready
   dnf_arguments "$@" || return
-  brought=$(dnf_declined brings $options upgrade $specs) && say "$brought" && return
-  say "$brought" | dnf_wants_install || { say "$brought" && return 1; }
-  dnf_declined brings $options install $specs
+  brought=$(dnf_declined brings $options upgrade $specs) ||
+    { say "$brought" | dnf_wants_install && brought=$(dnf_declined brings $options install $specs); } ||
+    { say "$brought" && return 1; }
+  dnf_brings_all "$brought" "$@"
 }
 
 # shellcheck disable=SC2086
