@@ -1,4 +1,5 @@
-// Runs test/lab/twin/main.ts. Node 20 reads no TypeScript, so it is loaded as the tests are.
+// node scripts/harness.mjs FILE [arguments] runs that file's `main`. Node 20 reads no TypeScript, so it is loaded as
+// the tests are.
 import { root, setUp } from './setup.mjs';
 
 setUp();
@@ -8,6 +9,7 @@ process.env.WAVELOCK_TEMPORAL_BIN = await findTemporal(console.error);
 const { createViteServer } = await import('vitest/node');
 const server = { middlewareMode: true, ws: false, watch: null };
 const vite = await createViteServer({ root, configFile: false, server, optimizeDeps: { noDiscovery: true } });
-const { main } = await vite.ssrLoadModule('/test/lab/twin/main.ts');
+const [file, ...args] = process.argv.slice(2);
+const { main } = await vite.ssrLoadModule(`/${file}`);
 await vite.close();
-process.exit(await main(process.argv.slice(2)));
+process.exit(await main(args));
