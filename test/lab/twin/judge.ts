@@ -5,7 +5,7 @@ import { type Package, rank, type World } from './world.js';
 /** Installed packages are "NAME VERSION ARCH". */
 export interface Evidence {
   before: string[];
-  twin: { installed: string[]; kept: Record<string, string[]>; log: string };
+  twin: { installed: string[]; kept: Record<string, string[]>; noPatchApplies: boolean; log: string };
   /** The wave's host, after the wave. */
   installed: string[];
   /** The same host after the manager's own upgrade, which is tried only if the wave was compliant. */
@@ -89,6 +89,8 @@ export function judge(scenario: Scenario, evidence: Evidence) {
     // docs/hosts.md: nothing shows that a package is up to date if no repository has it.
     const isUnoffered = ask.startsWith('t-') && !ask.includes('=') && concerned(world, ask).length === 0;
     if (isUnoffered && target.outcome === 'unsupported') continue;
+    // docs/hosts.md: patches of which none applies could be those of another release.
+    if (ask === 'security' && twin.noPatchApplies && target.outcome === 'unsupported') continue;
     // A later version that the host merely likes less may be reported or not.
     if (kept.length === 0 && !concerned(world, ask).some((it) => isAhead(it, twin.installed))) {
       fault('needlessly not compliant', `${ask} is ${target.outcome}, though nothing is kept back`);

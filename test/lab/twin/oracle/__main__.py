@@ -22,4 +22,5 @@ answer["installed"] = sorted(manager.installed())
 answer["log"] = "".join(shell.LOG)
 if sys.argv[1] == "judge":
     answer["kept"] = {ask: sorted(set(manager.kept_back(ask))) for ask in request["asks"]}
+    answer["noPatchApplies"] = request["manager"] == "zypper" and manager.no_patch_applies()
 print(json.dumps(answer))

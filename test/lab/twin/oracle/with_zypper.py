@@ -37,6 +37,9 @@ class Manager:
             return [it for it in patches if it.get("category") == "security"]
         return [it for it in patches if it.get("name") == self.patches_by_cve.get(ask, ask)]
 
+    def no_patch_applies(self):
+        return self.has_repository and all(it.get("status") == "not-needed" for it in listed("list-patches", "--all"))
+
     def patch(self, ask):
         before = None
         while before != (before := sorted(self.installed())):
