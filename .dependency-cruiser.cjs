@@ -8,6 +8,7 @@ const LAYERS = [
   ['workflows/'],
   ['activities/'],
   ['patching/', 'deploys/'],
+  ['records/'],
   ['hosts/'],
   ['platform/'],
 ];

@@ -13,6 +13,7 @@ import { shortHash } from './platform/rules/ids.js';
 import type { Cluster } from './platform/temporal/cluster.js';
 import { openClient } from './platform/temporal/connection.js';
 import { unlessGone } from './platform/temporal/runs.js';
+import { Records } from './records/records.js';
 
 const LOG_LEVELS: readonly LogLevel[] = ['TRACE', 'DEBUG', 'INFO', 'WARN', 'ERROR'];
 
@@ -60,7 +61,8 @@ export async function startWorker(
   const { namespaceInfo } =
     (await unlessGone(client.workflowService.describeNamespace({ namespace }))) ?? noNamespace(cluster);
   const installation = shortHash(namespaceInfo?.id ?? namespace);
-  const activities = await createActivities({ client, cluster, config, installation }, hostClients);
+  const records = new Records(() => config.current());
+  const activities = await createActivities({ client, cluster, config, installation, records }, hostClients);
   // Only now: an unused runtime would keep the process alive after a failure to connect.
   const { logger } = installRuntime(config.fresh());
   const connection = await NativeConnection.connect(cluster.options);
@@ -85,6 +87,7 @@ export async function startWorker(
   });
   const stopped = worker.run().finally(async () => {
     await hostClients.close();
+    await records.close();
     await connection.close();
     await client.connection.close();
   });

@@ -7,6 +7,7 @@ import type { Reloading } from '../platform/files/reloading.js';
 import { WavelockError } from '../platform/rules/errors.js';
 import { STALE_AFTER_MS } from '../platform/temporal/awake.js';
 import type { Cluster } from '../platform/temporal/cluster.js';
+import type { Records } from '../records/records.js';
 
 export interface WorkerContext {
   client: Client;
@@ -15,6 +16,7 @@ export interface WorkerContext {
   config: Reloading<Config>;
   /** Names this installation, that is this Temporal namespace, in what it leaves on other machines. */
   installation: string;
+  records: Records;
 }
 
 const HEARTBEAT_EVERY_MS = 2000;

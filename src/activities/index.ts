@@ -4,6 +4,7 @@ import { Pages } from '../patching/client/pages.js';
 import { hostOpener, reloadingSite } from '../patching/site.js';
 import { KeptSettings } from '../patching/visit/settings.js';
 import { detectSearchAttributes } from '../platform/temporal/search-attributes.js';
+import type { Answerer } from '../records/answers.js';
 import { type ClusterActivities, clusterActivities } from './clusters.js';
 import { failingFast, type WorkerContext } from './context.js';
 import { deployActivities } from './deploys.js';
@@ -11,6 +12,7 @@ import { type HostActivities, hostActivities } from './hosts.js';
 import { notifyActivities } from './notify.js';
 import { type PlanningActivities, planningActivities } from './planning.js';
 import { type ReconcileActivities, reconcileActivities } from './reconcile.js';
+import { recordActivities } from './records.js';
 import { scheduleActivities } from './schedules.js';
 import { type VisitActivities, visitActivities } from './visits.js';
 import { type WaveActivities, waveActivities } from './waves.js';
@@ -23,14 +25,17 @@ export type PatchingActivities = PlanningActivities &
   ReconcileActivities;
 
 export async function createActivities(context: WorkerContext, hostClients: HostClientPool): Promise<object> {
-  const { client, config, installation } = context;
+  const { client, config, installation, records } = context;
   const searchAttributesFor = await detectSearchAttributes(client);
   const { taskQueue, dir } = config.current();
   const pages = new Pages(client, taskQueue);
   const site = reloadingSite(config);
   const openHost = hostOpener(site, hostClients, installation);
   const settings = new KeptSettings(site, dir);
+  // What clients can ask of the records. See `answering` and `lookUp`.
+  const answerers: Answerer[] = [];
   return failingFast({
+    ...recordActivities(records, answerers),
     ...planningActivities({ client, taskQueue, pages, site, openHost, searchAttributesFor }),
     ...waveActivities({ client, taskQueue, pages, site, searchAttributesFor }),
     ...visitActivities({ client, taskQueue, pages, site, settings, searchAttributesFor }),

@@ -12,3 +12,4 @@ export { claim } from './claim.js';
 export { page } from './page.js';
 export { plan } from './plan.js';
 export { wave } from './wave/wave.js';
+export { lookUp } from './look-up.js';

@@ -17,6 +17,7 @@ export function loadConfig(asked?: string): Config {
     path.startsWith('~/') ? join(homedir(), path.slice(2)) : resolve(dir, path);
   config.inventory = config.inventory.map(absolute);
   config.ssh.config &&= absolute(config.ssh.config);
+  if (config.database?.file) config.database.file = absolute(config.database.file);
   for (const schedule of Object.values(config.schedules)) schedule.wave = absolute(schedule.wave);
   for (const deploy of Object.values(config.deploys)) {
     deploy.dir = absolute(deploy.dir);

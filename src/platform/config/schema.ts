@@ -70,8 +70,17 @@ const hook = z.strictObject({
   timeout: positiveDuration.prefault('10m'),
 });
 
+const urlEnv = z.string().regex(/^[A-Za-z_]\w*$/, 'must name an environment variable that holds the URL');
+
+const database = z
+  .strictObject({
+    urlEnv: urlEnv.optional().describe('The variable that holds a PostgreSQL URL.'),
+    file: path.optional().describe('An SQLite file.'),
+  })
+  .refine((it) => !it.urlEnv !== !it.file, 'needs exactly one of "urlEnv" and "file"');
+
 const notify = z.strictObject({
-  urlEnv: z.string().regex(/^[A-Za-z_]\w*$/, 'must name an environment variable that holds the URL'),
+  urlEnv,
   events: z.array(z.enum(NOTIFY_EVENTS)).default(['failed', 'approval', 'duplicate']),
 });
 
@@ -119,6 +128,7 @@ export const configSchema = z.strictObject({
       listen: z.string().regex(/^(\d+(\.\d+){3}|\[[\da-f:]+\]):\d+$/i, 'must be an IP address and port'),
     })
     .optional(),
+  database: database.optional(),
   taskQueue: name.default('wavelock'),
   commandPatches: table(commandPatch),
   securitySources: list(z.string().regex(/^\S+( \S+)?$/, 'must be a suite, a URL, or a URL and a suite')),

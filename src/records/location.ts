@@ -1,0 +1,41 @@
+// Decides which database a config means.
+import { join } from 'node:path';
+import { stateDir } from '../platform/config/load.js';
+import type { Config } from '../platform/config/schema.js';
+import { WavelockError } from '../platform/rules/errors.js';
+import { clusterOf } from '../platform/temporal/cluster.js';
+
+export type Location = { file: string } | { url: string };
+
+type Settings = Pick<Config, 'database' | 'temporal' | 'dir'>;
+
+export const defaultFile = (config: Pick<Config, 'dir'>): string => join(stateDir(config), 'records.db');
+
+/** A cluster's workers may be on many machines, so it has no default. */
+export const keepsRecords = (config: Settings): boolean => config.database !== undefined || !clusterOf(config);
+
+export function locationOf(config: Settings): Location {
+  if (!keepsRecords(config)) {
+    throw new WavelockError(
+      'InvalidConfig',
+      'This site keeps no records, since its workers\' config names no "database". ' +
+        'Add "database: { urlEnv: WAVELOCK_DATABASE_URL }" for PostgreSQL, or "database: { file: records.db }" for a single worker.',
+    );
+  }
+  const { urlEnv, file = defaultFile(config) } = config.database ?? {};
+  if (urlEnv === undefined) return { file };
+  const url = process.env[urlEnv];
+  if (url && /^postgres(ql)?:\/\//.test(url) && URL.canParse(url)) return { url };
+  throw new WavelockError(
+    'InvalidConfig',
+    `database.urlEnv names ${urlEnv}, which ${url ? 'is no PostgreSQL URL' : 'is not set'} where the worker runs. ` +
+      'Set it to postgres://USER:PASSWORD@HOST/DATABASE, and restart the worker.',
+  );
+}
+
+/** Without the password. */
+export function nameOf(location: Location): string {
+  if ('file' in location) return location.file;
+  const { host, pathname } = new URL(location.url);
+  return `postgres://${host}${pathname}`;
+}

@@ -1,0 +1,15 @@
+// Each migration declares its tables. A released one is never edited, and its name is stored in the database.
+//
+// They run on SQLite and on PostgreSQL, so columns are `text`, `integer` or `bigint`: times are milliseconds, flags are
+// 0 or 1, and documents are JSON as text.
+import type { Kysely, Migration } from 'kysely';
+import * as core from './01-core.js';
+
+export const MIGRATIONS: Record<string, Migration> = {
+  '01-core': core,
+};
+
+export type Tables = core.CoreTables;
+
+/** A transaction is one too. SQLite has a single connection, so inside a transaction use only that transaction. */
+export type Database = Kysely<Tables>;

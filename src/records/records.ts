@@ -1,0 +1,55 @@
+// The worker's way to its database. It connects at first use, so a worker starts and patches without it.
+import { existsSync } from 'node:fs';
+import type { Config } from '../platform/config/schema.js';
+import { messageOf, WavelockError } from '../platform/rules/errors.js';
+import { keepsRecords, type Location, locationOf, nameOf } from './location.js';
+import type { Database } from './migrations/index.js';
+import { openDatabase } from './open.js';
+
+export class Records {
+  private opened?: { key: string; db: Promise<Database> };
+
+  constructor(private readonly config: () => Config) {}
+
+  /** False with a cluster and no `database`. Then `use` throws an error that names that key. */
+  get areKept(): boolean {
+    return keepsRecords(this.config());
+  }
+
+  /** An outage is thrown as a plain `Error`, so an activity is retried. `work` must be safe to repeat. */
+  async use<T>(work: (db: Database) => Promise<T>): Promise<T> {
+    const location = locationOf(this.config());
+    try {
+      return await work(await this.open(location));
+    } catch (error) {
+      if (error instanceof WavelockError) throw error;
+      // A refused connection to a name with two addresses has only a code.
+      const cause = messageOf(error) || (error as NodeJS.ErrnoException).code;
+      // With a `cause`, only the driver's words would be shown, and those do not name the database.
+      throw new Error(`The records in ${nameOf(location)} cannot be used: ${cause}`);
+    }
+  }
+
+  async close(): Promise<void> {
+    const { opened } = this;
+    this.opened = undefined;
+    await opened?.db.then((db) => db.destroy()).catch(() => {});
+  }
+
+  private async open(location: Location): Promise<Database> {
+    const key = JSON.stringify(location);
+    const known = this.opened;
+    if (known?.key === key) {
+      const db = await known.db;
+      // SQLite would go on writing to a file that was removed.
+      if (!('file' in location) || existsSync(location.file)) return db;
+      if (this.opened !== known) return this.open(location);
+    }
+    const opening = { key, db: this.close().then(() => openDatabase(location)) };
+    this.opened = opening;
+    opening.db.catch(() => {
+      if (this.opened === opening) this.opened = undefined;
+    });
+    return opening.db;
+  }
+}
