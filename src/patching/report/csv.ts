@@ -1,7 +1,7 @@
-import { stringify } from 'csv-stringify/sync';
 import type { HostReport, TargetReport, WaveReport } from './documents.js';
 import { excludedText } from './exclusions.js';
 import { changeText, stateDetail } from './phrases.js';
+import { spreadsheet } from './spreadsheet.js';
 
 const COLUMNS = [
   ...['wave', 'ticket', 'host', 'ring', 'patch', 'outcome', 'by', 'detail', 'packages'],
@@ -9,15 +9,6 @@ const COLUMNS = [
   ...['held', 'newer_updates', 'stale_services', 'plan_digest', 'plan_edited', 'restarted', 'excluded'],
   'rollback_of',
 ];
-/** Excel spills what is beyond 32,767 characters into the next row. */
-const MAX_CELL_LENGTH = 32_000;
-/** Where the list separator is a semicolon, a spreadsheet starts a cell after each one, in quotes or not. */
-const FORMULA_START = /(^|;)(?=[ "]*[=+\-@＝＋－＠])/g;
-
-function asText(value: string): string {
-  const text = value.replace(/\p{Cc}+/gu, ' ').replace(FORMULA_START, "$1'");
-  return text.length > MAX_CELL_LENGTH ? `${text.slice(0, MAX_CELL_LENGTH)}... (cut; --json has the rest)` : text;
-}
 
 /** A row for each target, and one for each host without targets, as in a wave that only reboots. */
 export function renderCsv({ wave, ticket, plan, rollbackOf, targets, hosts }: WaveReport): string {
@@ -44,12 +35,5 @@ export function renderCsv({ wave, ticket, plan, rollbackOf, targets, hosts }: Wa
     ...targets.map((target) => row(target, byName.get(target.host))),
     ...hosts.filter(({ host }) => !targeted.has(host)).map((host) => row({}, host)),
   ];
-  // Without a BOM, Excel reads UTF-8 in the local code page.
-  return stringify(rows, {
-    bom: true,
-    header: true,
-    columns: COLUMNS,
-    record_delimiter: 'windows',
-    cast: { string: asText, boolean: String },
-  });
+  return spreadsheet(COLUMNS, rows);
 }

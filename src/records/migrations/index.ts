@@ -4,12 +4,14 @@
 // 0 or 1, and documents are JSON as text.
 import type { Kysely, Migration } from 'kysely';
 import * as core from './01-core.js';
+import * as audit from './02-audit.js';
 
 export const MIGRATIONS: Record<string, Migration> = {
   '01-core': core,
+  '02-audit': audit,
 };
 
-export type Tables = core.CoreTables;
+export type Tables = core.CoreTables & audit.AuditTables;
 
 /** A transaction is one too. SQLite has a single connection, so inside a transaction use only that transaction. */
 export type Database = Kysely<Tables>;
