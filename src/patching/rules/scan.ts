@@ -54,6 +54,15 @@ export interface StoredScan extends ScanSummary {
   updates: PendingUpdate[];
 }
 
+/** Each time of first sight, with the numbers of its updates. */
+export type UpdatesBySight = [firstSeen: string, ids: number[]][];
+
+/** A scan that did not read its host, and so left the record as it was. */
+export interface MissedScan {
+  at: string;
+  detail: string;
+}
+
 export type ScanState = 'current' | 'behind' | 'unknown';
 
 /** Why nothing may be concluded from this record, if that is so. */

@@ -129,6 +129,14 @@ export const configSchema = z.strictObject({
     })
     .optional(),
   database: database.optional(),
+  scan: section(
+    z.strictObject({
+      cron: cron.optional().describe('When to scan every host.'),
+      timezone,
+      staleAfter: positiveDuration.prefault('3d').describe('A host that was not scanned in this time is unknown.'),
+    }),
+    {},
+  ),
   taskQueue: name.default('wavelock'),
   commandPatches: table(commandPatch),
   securitySources: list(z.string().regex(/^\S+( \S+)?$/, 'must be a suite, a URL, or a URL and a suite')),

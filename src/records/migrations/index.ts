@@ -5,13 +5,15 @@
 import type { Kysely, Migration } from 'kysely';
 import * as core from './01-core.js';
 import * as audit from './02-audit.js';
+import * as scans from './03-scans.js';
 
 export const MIGRATIONS: Record<string, Migration> = {
   '01-core': core,
   '02-audit': audit,
+  '03-scans': scans,
 };
 
-export type Tables = core.CoreTables & audit.AuditTables;
+export type Tables = core.CoreTables & audit.AuditTables & scans.ScanTables;
 
 /** A transaction is one too. SQLite has a single connection, so inside a transaction use only that transaction. */
 export type Database = Kysely<Tables>;
