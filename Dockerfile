@@ -13,7 +13,7 @@ RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 FROM ${NODE_IMAGE}
 # git and curl are for hooks and deploys. tini reaps detached jobs and shared SSH connections.
 RUN apt-get update \
-  && apt-get install -y --no-install-recommends ca-certificates curl git openssh-client tini \
+  && apt-get install -y --no-install-recommends ca-certificates curl git openssh-client tini xz-utils \
   && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/wavelock/node_modules /opt/wavelock/node_modules
 COPY --from=build /opt/wavelock/dist /opt/wavelock/dist

@@ -5,6 +5,7 @@ import { hostOpener, reloadingSite } from '../patching/site.js';
 import { KeptSettings } from '../patching/visit/settings.js';
 import { detectSearchAttributes } from '../platform/temporal/search-attributes.js';
 import type { Answerer } from '../records/answers.js';
+import { advisoryActivities } from './advisories.js';
 import { type ClusterActivities, clusterActivities } from './clusters.js';
 import { failingFast, type WorkerContext } from './context.js';
 import { deployActivities } from './deploys.js';
@@ -42,6 +43,7 @@ export async function createActivities(context: WorkerContext, hostClients: Host
     ...hostActivities({ client, taskQueue, pages, site, settings, pool: hostClients, installation }),
     ...clusterActivities({ client, taskQueue, pages, site, settings, pool: hostClients, installation }),
     ...reconcileActivities({ client, taskQueue, pages, openHost, installation }),
+    ...advisoryActivities(context),
     ...notifyActivities(context),
     ...deployActivities(context),
     ...scheduleActivities(context),

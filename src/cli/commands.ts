@@ -137,6 +137,16 @@ function addHosts(program: Command): void {
     .action(run(async () => (await import('./hosts.js')).clear));
 }
 
+function addAdvisories(program: Command): void {
+  program
+    .command('advisories')
+    .description("the CVE feeds of Debian and Ubuntu, and CISA's list of exploited ones")
+    .command('sync')
+    .description('have the worker fetch them; a feed that fails keeps its last good data, and exits 1')
+    .option('--allow-shrink', 'take a feed that has lost over half its records')
+    .action(run(async () => (await import('./advisories.js')).sync));
+}
+
 function addTriggers(program: Command): void {
   const triggers = program.command('triggers').description('find and remove the schedulers that deploy a service');
   triggers
@@ -231,6 +241,7 @@ export function addCommands(program: Command): void {
   addServices(program);
   addWaves(program);
   addHosts(program);
+  addAdvisories(program);
   addTriggers(program);
   addDeploys(program);
 }

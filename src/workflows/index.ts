@@ -11,5 +11,6 @@ export { reconcile } from './reconcile.js';
 export { claim } from './claim.js';
 export { page } from './page.js';
 export { plan } from './plan.js';
+export { syncAdvisories } from './sync-advisories.js';
 export { wave } from './wave/wave.js';
 export { lookUp } from './look-up.js';

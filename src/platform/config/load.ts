@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { readDocument } from '../files/document.js';
+import { isUrl } from './advisories.js';
 import { type Config, configSchema } from './schema.js';
 
 export const DEFAULT_CONFIG_FILE = 'wavelock.yaml';
@@ -18,6 +19,9 @@ export function loadConfig(asked?: string): Config {
   config.inventory = config.inventory.map(absolute);
   config.ssh.config &&= absolute(config.ssh.config);
   if (config.database?.file) config.database.file = absolute(config.database.file);
+  const feed = (source: string): string => (isUrl(source) ? source : absolute(source));
+  if (config.advisories?.osv) config.advisories.osv = config.advisories.osv.map(feed);
+  if (config.advisories?.kev) config.advisories.kev = feed(config.advisories.kev);
   for (const schedule of Object.values(config.schedules)) schedule.wave = absolute(schedule.wave);
   for (const deploy of Object.values(config.deploys)) {
     deploy.dir = absolute(deploy.dir);

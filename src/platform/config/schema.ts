@@ -4,6 +4,7 @@ import { cronFault } from '../calendar/cron.js';
 import { duration, name, oneOrMore, positiveDuration } from '../files/fields.js';
 import { NOTIFY_EVENTS } from '../rules/notice.js';
 import { isSafeUser } from '../rules/ssh-names.js';
+import { configAdvisories } from './advisories.js';
 import { configExclude } from './exclude.js';
 
 const command = z.string().min(1);
@@ -138,6 +139,7 @@ export const configSchema = z.strictObject({
     {},
   ),
   taskQueue: name.default('wavelock'),
+  advisories: section(configAdvisories, {}).optional(),
   commandPatches: table(commandPatch),
   securitySources: list(z.string().regex(/^\S+( \S+)?$/, 'must be a suite, a URL, or a URL and a suite')),
   exclude: section(configExclude, []),

@@ -6,14 +6,16 @@ import type { Kysely, Migration } from 'kysely';
 import * as core from './01-core.js';
 import * as audit from './02-audit.js';
 import * as scans from './03-scans.js';
+import * as advisories from './04-advisories.js';
 
 export const MIGRATIONS: Record<string, Migration> = {
   '01-core': core,
   '02-audit': audit,
   '03-scans': scans,
+  '04-advisories': advisories,
 };
 
-export type Tables = core.CoreTables & audit.AuditTables & scans.ScanTables;
+export type Tables = core.CoreTables & audit.AuditTables & scans.ScanTables & advisories.AdvisoryTables;
 
 /** A transaction is one too. SQLite has a single connection, so inside a transaction use only that transaction. */
 export type Database = Kysely<Tables>;
