@@ -3,8 +3,11 @@ import type { Client } from '@temporalio/client';
 import { deployHistory, type DeployHistory, pauseDeploys, resumeDeploys, runDeploy } from './deploys/client/deploys.js';
 import { type DeployLog, deployLog } from './deploys/client/logs.js';
 import { type Verification, verifyDeploy, type VerifyOptions } from './deploys/client/verify.js';
+import { deployRunsQuestion } from './deploys/rules/archive.js';
 import type { DeployRequest, DeployRun } from './deploys/rules/deploy.js';
 import { listClaims } from './patching/client/claims.js';
+import { hostHistory, listAllWaves, reportOfAnyAge, type WaveList } from './patching/client/history.js';
+import { hostsStatus } from './patching/client/hosts.js';
 import { planRollback, type RollbackOptions, startRollback } from './patching/client/rollbacks.js';
 import { steer } from './patching/client/steering.js';
 import { type StartOptions, Waves } from './patching/client/waves.js';
@@ -12,22 +15,29 @@ import type { SavedPlan } from './patching/planning/plan-file.js';
 import type { WaveInput } from './patching/planning/wave-schema.js';
 import type { ClaimReport, PlanReport, WaveReport } from './patching/report/documents.js';
 import type { RollbackPlan } from './patching/report/rollback.js';
+import type { HostAttention } from './patching/rules/attention.js';
+import type { HostHistory } from './patching/rules/audit.js';
 import type { ReconcileReport } from './patching/rules/reconcile/result.js';
 import type { WaveHeadline } from './patching/rules/snapshot.js';
+import { sinceOf } from './platform/since.js';
 import { type Cluster, clusterOf } from './platform/temporal/cluster.js';
 import { openClient, requireWorker } from './platform/temporal/connection.js';
+import { lookUp } from './records/client.js';
 
 export { type ErrorType, WavelockError } from './platform/rules/errors.js';
 export type { Excluded } from './hosts/rules/exclusion.js';
 export type { PackageChange } from './hosts/rules/patch.js';
 export type { HostReport, TargetReport } from './patching/report/documents.js';
 export type { ActiveHost } from './patching/rules/active.js';
+export type { WaveAttempt } from './patching/rules/attempts.js';
+export type { HostEvent } from './patching/rules/host-event.js';
 export type { Decision } from './patching/rules/decisions.js';
 export type { Outcome } from './patching/rules/outcomes.js';
 export type { RebootState } from './patching/rules/reboot.js';
 export type { WaveStatus } from './patching/rules/snapshot.js';
 export type { Wait } from './patching/rules/waits.js';
 export type { ClaimReport, DeployHistory, DeployRequest, DeployRun, PlanReport, ReconcileReport, SavedPlan };
+export type { HostAttention, HostHistory, WaveList };
 export type { DeployLog, Verification, VerifyOptions };
 export type { RollbackOptions, RollbackPlan, StartOptions, WaveHeadline, WaveInput, WaveReport };
 
@@ -44,6 +54,11 @@ export interface ConnectOptions {
 export interface Why {
   by?: string;
   reason?: string;
+}
+
+export interface Period {
+  /** How far back to look, such as `30d`. */
+  since?: string;
 }
 
 export interface DeployOptions {
@@ -87,9 +102,9 @@ export class Wavelock {
   }
 
   /** Redoes the hosts that need it, with the frozen plan. Resolves once they are claimed. */
-  async retryWave(name: string, hosts?: string | string[]): Promise<void> {
+  async retryWave(name: string, hosts?: string | string[], options?: Pick<StartOptions, 'requestedBy'>): Promise<void> {
     await requireWorker(this.client, this.taskQueue);
-    await this.waves.retry(name, hosts);
+    await this.waves.retry(name, hosts, options);
   }
 
   /** What `rollBackWave` would put back, and what cannot go back. Claims and changes nothing. */
@@ -118,8 +133,24 @@ export class Wavelock {
     return this.waves.snapshot(name);
   }
 
+  /** From the records, once Temporal has forgotten the wave. */
   waveReport(name: string): Promise<WaveReport> {
-    return this.waves.report(name);
+    return reportOfAnyAge(this.waves, name, 'report');
+  }
+
+  /** The waves that ran at some time in that period, which is 90 days unless it is given. */
+  async listWaves({ since = '90d' }: Period = {}): Promise<WaveList> {
+    return listAllWaves(this.waves, Date.now() - sinceOf(since, 'since'));
+  }
+
+  /** Across waves: the hosts that failed, are drained, are not back or owe a reboot. */
+  hostsStatus(): Promise<HostAttention[]> {
+    return hostsStatus(this.waves.site, this.waves.pages);
+  }
+
+  /** What was changed on a host, which may be called by any of its names. The period is a year unless it is given. */
+  async hostHistory(host: string, { since = '365d' }: Period = {}): Promise<HostHistory> {
+    return hostHistory(this.waves, host, Date.now() - sinceOf(since, 'since'));
   }
 
   async pauseWave(name: string, why: Why = {}): Promise<void> {
@@ -167,6 +198,13 @@ export class Wavelock {
 
   deployHistory(service: string): Promise<DeployHistory> {
     return deployHistory(this.client, service, this.siteQueue);
+  }
+
+  /** From the records: every request of that period, newest first. It is a year unless it is given. */
+  async deployRuns(service: string, { since = '365d' }: Period = {}): Promise<DeployRun[]> {
+    const question = { service, since: Date.now() - sinceOf(since, 'since') };
+    await requireWorker(this.client, this.taskQueue);
+    return lookUp(this, deployRunsQuestion, question);
   }
 
   /** Of that request, or else of the latest that had an attempt. */

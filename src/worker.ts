@@ -1,6 +1,7 @@
 // Builds the activities from the config, and runs the worker.
 import { fileURLToPath } from 'node:url';
 import { DefaultLogger, type LogLevel, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { createCollector } from './activities/collector.js';
 import { createActivities } from './activities/index.js';
 import { createHostClientPool } from './hosts/pool.js';
 import type { HostClientPool } from './hosts/types.js';
@@ -61,8 +62,10 @@ export async function startWorker(
   const { namespaceInfo } =
     (await unlessGone(client.workflowService.describeNamespace({ namespace }))) ?? noNamespace(cluster);
   const installation = shortHash(namespaceInfo?.id ?? namespace);
-  const records = new Records(() => config.current());
-  const activities = await createActivities({ client, cluster, config, installation, records }, hostClients);
+  const records = new Records(() => config.current(), `${namespace}/${taskQueue}/${installation}`);
+  const context = { client, cluster, config, installation, records };
+  const collector = createCollector(context);
+  const activities = await createActivities({ ...context, collector }, hostClients);
   // Only now: an unused runtime would keep the process alive after a failure to connect.
   const { logger } = installRuntime(config.fresh());
   const connection = await NativeConnection.connect(cluster.options);
@@ -86,11 +89,13 @@ export async function startWorker(
     stickyQueueScheduleToStartTimeout: '3s',
   });
   const stopped = worker.run().finally(async () => {
+    await collector.stop();
     await hostClients.close();
     await records.close();
     await connection.close();
     await client.connection.close();
   });
+  collector.start((level, message) => logger.log(level, message));
   logger.info('Worker is polling', { taskQueue, namespace, address: cluster.options.address });
   return { stopped };
 }

@@ -7,6 +7,7 @@ import type { Reloading } from '../platform/files/reloading.js';
 import { WavelockError } from '../platform/rules/errors.js';
 import { STALE_AFTER_MS } from '../platform/temporal/awake.js';
 import type { Cluster } from '../platform/temporal/cluster.js';
+import type { Collector } from '../records/collector.js';
 import type { Records } from '../records/records.js';
 
 export interface WorkerContext {
@@ -17,6 +18,7 @@ export interface WorkerContext {
   /** Names this installation, that is this Temporal namespace, in what it leaves on other machines. */
   installation: string;
   records: Records;
+  collector: Collector;
 }
 
 const HEARTBEAT_EVERY_MS = 2000;

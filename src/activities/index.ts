@@ -7,6 +7,7 @@ import { detectSearchAttributes } from '../platform/temporal/search-attributes.j
 import type { Answerer } from '../records/answers.js';
 import { advisoryActivities } from './advisories.js';
 import { type ClusterActivities, clusterActivities } from './clusters.js';
+import { collectedAnswers } from './collector.js';
 import { failingFast, type WorkerContext } from './context.js';
 import { deployActivities } from './deploys.js';
 import { type HostActivities, hostActivities } from './hosts.js';
@@ -34,11 +35,11 @@ export async function createActivities(context: WorkerContext, hostClients: Host
   const openHost = hostOpener(site, hostClients, installation);
   const settings = new KeptSettings(site, dir);
   // What clients can ask of the records. See `answering` and `lookUp`.
-  const answerers: Answerer[] = [];
+  const answerers: Answerer[] = [...collectedAnswers(context, site)];
   return failingFast({
     ...recordActivities(records, answerers),
     ...planningActivities({ client, taskQueue, pages, site, openHost, searchAttributesFor }),
-    ...waveActivities({ client, taskQueue, pages, site, searchAttributesFor }),
+    ...waveActivities({ collector: context.collector, client, taskQueue, pages, site, searchAttributesFor }),
     ...visitActivities({ client, taskQueue, pages, site, settings, searchAttributesFor }),
     ...hostActivities({ client, taskQueue, pages, site, settings, pool: hostClients, installation }),
     ...clusterActivities({ client, taskQueue, pages, site, settings, pool: hostClients, installation }),

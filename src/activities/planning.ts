@@ -1,4 +1,5 @@
 import type { Author } from '../hosts/rules/facts.js';
+import { requestOf } from '../patching/client/attempts.js';
 import { forecastPlan } from '../patching/planning/forecast.js';
 import { requireSameFleet } from '../patching/planning/same-fleet.js';
 import { probeBatch } from '../patching/planning/probe.js';
@@ -24,7 +25,9 @@ export function planningActivities(
     prepareWave: (input, chain, forReal, knownMachines) =>
       heartbeating(async (signal) => {
         requireSameFleet(needs.site.fresh(), knownMachines);
-        const stored = await storeSelection(needs.pages, chain, await selectTargets(needs, input, forReal, signal));
+        const selection = await selectTargets(needs, input, forReal, signal);
+        if (forReal) selection.rules.request = await requestOf(needs, selection.rules.name, chain);
+        const stored = await storeSelection(needs.pages, chain, selection);
         return { ...stored, searchable: needs.searchAttributesFor({ wave: stored.rules.name }).length > 0 };
       }),
 

@@ -1,4 +1,5 @@
 // What a running wave does to the world: claims, requests to hosts, the calendar and its ledger.
+import { Context } from '@temporalio/activity';
 import type { Author } from '../hosts/rules/facts.js';
 import { claimTargets, releaseEveryClaim, releaseTargets } from '../patching/claims/batches.js';
 import type { ClaimerNeeds } from '../patching/claims/claimer.js';
@@ -13,6 +14,7 @@ import type { Site } from '../patching/site.js';
 import { sendVisitRequests } from '../patching/visit/requests.js';
 import { sightHosts, type Watcher } from '../patching/visit/sightings.js';
 import type { Reloading } from '../platform/files/reloading.js';
+import type { Collector } from '../records/collector.js';
 import { heartbeating } from './context.js';
 
 export interface WaveActivities {
@@ -31,7 +33,7 @@ export interface WaveActivities {
   resolveHost(this: void, name: string): Promise<string>;
 }
 
-export function waveActivities(needs: ClaimerNeeds & { site: Reloading<Site> }): WaveActivities {
+export function waveActivities(needs: ClaimerNeeds & { site: Reloading<Site>; collector: Collector }): WaveActivities {
   const { client, pages, site } = needs;
   return {
     claimTargets: (policy, hosts, first) =>
@@ -43,7 +45,14 @@ export function waveActivities(needs: ClaimerNeeds & { site: Reloading<Site> }):
     requestVisits: (requests) => heartbeating(() => sendVisitRequests(needs, requests)),
     readCalendar: (policy, hosts) => Promise.resolve(site.current().closures(policy, hosts, Date.now())),
     writeLedger: async (owner, records) => (await pages.writeRecords(owner, records)).map(({ id }) => id),
-    closePages: (ids) => heartbeating(() => pages.close(ids)),
+    closePages(ids) {
+      const { workflowType, workflowExecution: run } = Context.current().info;
+      // This is a wave's last step.
+      if (workflowType === 'wave' && run) {
+        needs.collector.after(() => client.workflow.getHandle(run.workflowId, run.runId).result());
+      }
+      return heartbeating(() => pages.close(ids));
+    },
     resolveHost(name) {
       const found = site.current().inventory.resolve(name);
       return Promise.resolve(found.status === 'found' ? found.key : name);

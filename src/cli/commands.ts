@@ -122,6 +122,12 @@ function addHosts(program: Command): void {
     .description('across waves: which hosts failed, are drained, are not back or owe a reboot')
     .action(run(async () => (await import('./hosts.js')).status));
   hosts
+    .command('history <host>')
+    .description('what was changed on a host, by which wave, and who asked and approved')
+    .option('--since <duration>', 'how far back to look', '365d')
+    .option('--csv <file>', 'write a spreadsheet')
+    .action(run(async () => (await import('./history.js')).history));
+  hosts
     .command('why <host>')
     .description('what a host is doing, or what it waits for')
     .action(run(async () => (await import('./hosts.js')).why));
@@ -197,6 +203,7 @@ function addDeploys(program: Command): void {
   deploy
     .command('history <service>')
     .description('list the latest requests with their sources and outcomes')
+    .option('--since <duration>', 'list every request of this period, from the records')
     .action(run(async () => (await import('./deploy.js')).history));
   deploy
     .command('logs <service> [request-id]')

@@ -6,6 +6,7 @@ import { deployLog } from '../deploys/client/logs.js';
 import { adoptService } from '../deploys/client/owner.js';
 import { stallOf } from '../deploys/client/stall.js';
 import { parseDeployRequest } from '../deploys/request.js';
+import { deployRunsQuestion } from '../deploys/rules/archive.js';
 import {
   type DeployOutcome,
   type DeployRequest,
@@ -16,8 +17,10 @@ import {
 import { describeRolledBack } from '../deploys/rules/rollback.js';
 import { EXIT_CODES, WavelockError } from '../platform/rules/errors.js';
 import { table } from '../platform/rules/table.js';
+import { lookUp } from '../records/client.js';
 import { connect, hasNoConfig, siteQueue } from './connect.js';
 import { connectToWorker, requireService } from './deploy-site.js';
+import { sinceOf } from '../platform/since.js';
 import type { Cli, Result } from './run.js';
 
 const OUTCOME_EXIT_CODES: Record<DeployOutcome, number> = {
@@ -66,9 +69,15 @@ export async function request(
 export const rollback: typeof request = (cli, service, version, options) =>
   request(cli, service, version, { ...options, rollback: true });
 
-export async function history(cli: Cli, service: string): Promise<Result> {
+export async function history(cli: Cli, service: string, options: { since?: string }): Promise<Result> {
+  const since = options.since === undefined ? undefined : Date.now() - sinceOf(options.since);
   await requireService(cli, service);
-  const json = await deployHistory(await connect(cli, 'server'), service, await siteQueue(cli));
+  const client = await connect(cli, since === undefined ? 'server' : 'worker');
+  const json = await deployHistory(client, service, await siteQueue(cli));
+  if (since !== undefined) {
+    const { taskQueue } = await cli.config();
+    json.runs = await lookUp({ client, taskQueue }, deployRunsQuestion, { service, since });
+  }
   const { runs, pending, paused, stalled, rolledBack = [] } = json;
   const rows = [
     ...pending

@@ -1,7 +1,7 @@
 import { listOverlaps, type Overlap } from '../patching/overlap/list.js';
 import { counted, some } from '../platform/rules/text.js';
 import { connect } from './connect.js';
-import { sinceOf } from './options.js';
+import { sinceOf } from '../platform/since.js';
 import type { Cli, Result } from './run.js';
 
 const isFault = ({ recurring, intentional }: Overlap): boolean => recurring && !intentional;

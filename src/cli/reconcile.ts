@@ -1,6 +1,6 @@
 import { reconcileText } from '../patching/report/reconcile.js';
 import { connectWaves } from './connect-waves.js';
-import { sinceOf } from './options.js';
+import { sinceOf } from '../platform/since.js';
 import type { Cli, Result } from './run.js';
 
 export async function reconcile(cli: Cli, waves: string[], { since }: { since?: string }): Promise<Result> {

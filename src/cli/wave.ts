@@ -1,23 +1,16 @@
 // The `wave` commands that start waves and read them.
-import { writeFileSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
+import { listAllWaves, reportOfAnyAge } from '../patching/client/history.js';
 import type { StartOptions, Waves } from '../patching/client/waves.js';
 import type { WaveInput } from '../patching/planning/wave-schema.js';
 import { listText, outputText, summaryText, targetsText } from '../patching/report/waves.js';
 import type { WaveStatus } from '../patching/rules/snapshot.js';
 import { messageOf, WavelockError } from '../platform/rules/errors.js';
 import { connectWaves } from './connect-waves.js';
-import { sinceOf } from './options.js';
+import { sinceOf } from '../platform/since.js';
 import { progressDisplay } from './progress.js';
 import type { Cli, Result } from './run.js';
-
-function save(file: string, text: string): void {
-  try {
-    writeFileSync(file, text);
-  } catch (error) {
-    throw new WavelockError('InvalidInput', `${file} cannot be written (${messageOf(error)}). Choose another path.`);
-  }
-}
+import { save } from './save.js';
 
 /** Files are read before Temporal is touched, so that a typo starts no server. */
 async function readFiles(file: string, planFile?: string): Promise<[WaveInput, StartOptions]> {
@@ -112,12 +105,13 @@ export async function watch(cli: Cli, name: string): Promise<Result> {
 }
 
 export async function status(cli: Cli, name: string): Promise<Result> {
-  return summary(await connectWaves(cli, 'server'), name, () => true);
+  const json = await reportOfAnyAge(await connectWaves(cli, 'server'), name, 'status');
+  return { json, text: summaryText(json) };
 }
 
 export async function report(cli: Cli, name: string, { html, csv }: { html?: string; csv?: string }): Promise<Result> {
   const waves = await connectWaves(cli, 'server');
-  const json = await waves.report(name);
+  const json = await reportOfAnyAge(waves, name, 'report');
   if (csv !== undefined) save(csv, (await import('../patching/report/csv.js')).renderCsv(json));
   if (html !== undefined) {
     const reconciled = await waves
@@ -131,7 +125,8 @@ export async function report(cli: Cli, name: string, { html, csv }: { html?: str
 }
 
 export async function list(cli: Cli, options: { since: string }): Promise<Result> {
-  const since = new Date(Date.now() - sinceOf(options.since));
-  const waves = await (await connectWaves(cli, 'server')).list(since);
-  return { json: { waves }, text: listText(waves) };
+  const since = Date.now() - sinceOf(options.since);
+  const json = await listAllWaves(await connectWaves(cli, 'server'), since);
+  for (const warning of json.warnings ?? []) cli.say(`Warning: ${warning}`);
+  return { json, text: listText(json.waves) };
 }

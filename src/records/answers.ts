@@ -1,18 +1,15 @@
 // The worker's side of a look-up. An answer is made once and whole, so its pages agree with each other. Those after
 // the first wait in the database, where any worker finds them.
 import { randomUUID } from 'node:crypto';
-import { promisify } from 'node:util';
-import { brotliCompress, constants } from 'node:zlib';
 import { WavelockError } from '../platform/rules/errors.js';
 import type { Database } from './migrations/index.js';
+import { pack } from './packing.js';
 import type { Records } from './records.js';
 import type { AnswerPage, LookUp, Question } from './rules/questions.js';
 
 /** Temporal warns of a payload of 512 kB. */
 const PAGE_LENGTH = 480_000;
 const KEEP_MS = 15 * 60_000;
-/** Hosts are much alike, so a long window gains more than a slow search. */
-const PACKING = { params: { [constants.BROTLI_PARAM_QUALITY]: 3, [constants.BROTLI_PARAM_LGWIN]: 24 } };
 
 export interface Answerer {
   name: string;
@@ -28,7 +25,7 @@ export function answering<Input, Answer>(
 }
 
 async function firstPage(db: Database, value: unknown): Promise<AnswerPage> {
-  const text = (await promisify(brotliCompress)(JSON.stringify({ value }), PACKING)).toString('base64');
+  const text = await pack(value);
   const answer = randomUUID();
   const pages = Math.ceil(text.length / PAGE_LENGTH);
   const now = Date.now();
@@ -62,6 +59,7 @@ export async function answer(
   request: LookUp,
 ): Promise<Partial<AnswerPage>> {
   if ('answer' in request) return records.use((db) => laterPage(db, String(request.answer), Number(request.page)));
+  if (request.ifKept && !records.areKept) return { pages: 0 };
   const answerer = answerers.find(({ name }) => name === request.question);
   if (!answerer) {
     throw new WavelockError('InvalidInput', `The worker cannot look up "${request.question}". Upgrade the worker.`);

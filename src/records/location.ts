@@ -1,15 +1,12 @@
 // Decides which database a config means.
-import { join } from 'node:path';
-import { stateDir } from '../platform/config/load.js';
 import type { Config } from '../platform/config/schema.js';
 import { WavelockError } from '../platform/rules/errors.js';
 import { clusterOf } from '../platform/temporal/cluster.js';
+import { recordsFile } from '../platform/temporal/embedded/database.js';
 
 export type Location = { file: string } | { url: string };
 
 type Settings = Pick<Config, 'database' | 'temporal' | 'dir'>;
-
-export const defaultFile = (config: Pick<Config, 'dir'>): string => join(stateDir(config), 'records.db');
 
 /** A cluster's workers may be on many machines, so it has no default. */
 export const keepsRecords = (config: Settings): boolean => config.database !== undefined || !clusterOf(config);
@@ -22,7 +19,7 @@ export function locationOf(config: Settings): Location {
         'Add "database: { urlEnv: WAVELOCK_DATABASE_URL }" for PostgreSQL, or "database: { file: records.db }" for a single worker.',
     );
   }
-  const { urlEnv, file = defaultFile(config) } = config.database ?? {};
+  const { urlEnv, file = recordsFile(config) } = config.database ?? {};
   if (urlEnv === undefined) return { file };
   const url = process.env[urlEnv];
   if (url && /^postgres(ql)?:\/\//.test(url) && URL.canParse(url)) return { url };

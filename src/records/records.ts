@@ -1,15 +1,29 @@
 // The worker's way to its database. It connects at first use, so a worker starts and patches without it.
 import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config } from '../platform/config/schema.js';
 import { messageOf, WavelockError } from '../platform/rules/errors.js';
 import { keepsRecords, type Location, locationOf, nameOf } from './location.js';
 import type { Database } from './migrations/index.js';
-import { openDatabase } from './open.js';
+import { requireOwner } from './owner.js';
+
+const CLOSE_MS = 2000;
+
+class Outage extends Error {}
 
 export class Records {
   private opened?: { key: string; db: Promise<Database> };
 
-  constructor(private readonly config: () => Config) {}
+  constructor(
+    private readonly config: () => Config,
+    /** Names the site, whose database this must be. */
+    private readonly site?: string,
+  ) {}
+
+  /** Without the password. */
+  get name(): string {
+    return nameOf(locationOf(this.config()));
+  }
 
   /** False with a cluster and no `database`. Then `use` throws an error that names that key. */
   get areKept(): boolean {
@@ -18,22 +32,28 @@ export class Records {
 
   /** An outage is thrown as a plain `Error`, so an activity is retried. `work` must be safe to repeat. */
   async use<T>(work: (db: Database) => Promise<T>): Promise<T> {
-    const location = locationOf(this.config());
+    const config = this.config();
+    const location = locationOf(config);
     try {
-      return await work(await this.open(location));
+      const db = await this.open(location);
+      // The default file is in .wavelock, which knows its owner itself.
+      if (config.database && this.site) await requireOwner(db, nameOf(location), this.site, config.database.adoptFrom);
+      return await work(db);
     } catch (error) {
-      if (error instanceof WavelockError) throw error;
+      if (error instanceof WavelockError || error instanceof Outage) throw error;
       // A refused connection to a name with two addresses has only a code.
       const cause = messageOf(error) || (error as NodeJS.ErrnoException).code;
       // With a `cause`, only the driver's words would be shown, and those do not name the database.
-      throw new Error(`The records in ${nameOf(location)} cannot be used: ${cause}`);
+      throw new Outage(`The records in ${nameOf(location)} cannot be used: ${cause}`);
     }
   }
 
   async close(): Promise<void> {
     const { opened } = this;
     this.opened = undefined;
-    await opened?.db.then((db) => db.destroy()).catch(() => {});
+    // A pool waits for its queries, and a server that has vanished must not hold up the worker.
+    const closing = opened?.db.then((db) => db.destroy()).catch(() => {});
+    await Promise.race([closing, sleep(CLOSE_MS, undefined, { ref: false })]);
   }
 
   private async open(location: Location): Promise<Database> {
@@ -45,7 +65,7 @@ export class Records {
       if (!('file' in location) || existsSync(location.file)) return db;
       if (this.opened !== known) return this.open(location);
     }
-    const opening = { key, db: this.close().then(() => openDatabase(location)) };
+    const opening = { key, db: this.close().then(async () => (await import('./open.js')).openDatabase(location)) };
     this.opened = opening;
     opening.db.catch(() => {
       if (this.opened === opening) this.opened = undefined;

@@ -7,6 +7,7 @@ import { messageOf } from '../../platform/rules/errors.js';
 import { RETENTION_DAYS, SEARCH_ATTRIBUTES } from '../../platform/rules/search.js';
 import { pollingWorkers } from '../../platform/temporal/connection.js';
 import { attempt, type Check, fault, passed, warning } from './check.js';
+import { checkRecords } from './records.js';
 
 const GRPC_NOT_FOUND = 5;
 const KEYWORD = 2;
@@ -71,11 +72,13 @@ export async function checkTemporal(client: Client, address: string, { taskQueue
       fault('temporal', `The namespace ${namespace} at ${address} cannot be read (${messageOf(error)}). ${remedy}`),
     ];
   }
+  const worker = await attempt('worker', async () => [await checkWorker(client, taskQueue)]);
   return [
     passed('temporal', `${address}, namespace ${namespace}`),
     checkRetention(namespace, retentionMs),
     await checkSearchAttributes(client),
-    ...(await attempt('worker', async () => [await checkWorker(client, taskQueue)])),
+    ...worker,
+    ...(worker.every(({ ok }) => ok) ? await checkRecords(client, taskQueue) : []),
     ...(
       await Promise.all(
         Object.keys(deploys).map((service) => attempt('deploys', () => checkService(client, taskQueue, service))),

@@ -4,7 +4,7 @@ import type { Payload } from '@temporalio/common';
 import { z } from 'zod';
 import { WavelockError } from '../../platform/rules/errors.js';
 import { deployId } from '../../platform/rules/ids.js';
-import { describeRun, eventOf, isRunning } from '../../platform/temporal/runs.js';
+import { describeRun, eventOf, type Execution, isRunning } from '../../platform/temporal/runs.js';
 import { otherSitesService } from '../rules/admission.js';
 import { type DeployState, deployStateId, emptyDeployState } from '../rules/deploy.js';
 
@@ -31,6 +31,13 @@ function stateIn(client: Client, input: Payload): DeployState | undefined {
   }
 }
 
+/** Undefined for a run that is gone, or holds no state. */
+export async function stateOfRun(client: Client, { workflowId, runId }: Execution): Promise<DeployState | undefined> {
+  const started = await eventOf(client, 'first', { workflowId, runId });
+  const input = started?.workflowExecutionStartedEventAttributes?.input?.payloads?.[0];
+  return input && stateIn(client, input);
+}
+
 /** A queue that starts on a state which it cannot read fails, and tells no caller. One that runs has read its own. */
 export async function requireUsableState(client: Client, service: string): Promise<void> {
   if (!isRunning(await describeRun(client, deployId(service)))) await readDeployState(client, service);
@@ -46,9 +53,7 @@ export async function readDeployState(client: Client, service: string, taskQueue
   if (!run) return emptyDeployState();
   if (taskQueue !== undefined && run.taskQueue !== taskQueue)
     throw otherSitesService(service, run.taskQueue, taskQueue);
-  const started = await eventOf(client, 'first', { workflowId, runId: run.runId });
-  const input = started?.workflowExecutionStartedEventAttributes?.input?.payloads?.[0];
-  const state = input && stateIn(client, input);
+  const state = await stateOfRun(client, run);
   if (state) return state;
   const remedy = 'Upgrade wavelock; or, if someone started that workflow by hand, delete it.';
   throw new WavelockError('Failed', `The workflow ${workflowId} holds no state that this version can read. ${remedy}`);

@@ -14,7 +14,7 @@ import {
 import { conclude, sequelOf } from './rollback.js';
 
 /** With details of at most 1,500 characters, the state stays well inside Temporal's 2 MB for a payload. */
-const MAX_RUNS = 200;
+export const MAX_RUNS = 200;
 const MAX_DETAIL_LENGTH = 1500;
 const MAX_WAITING = 100;
 const MAX_HANDLED = 20;

@@ -17,7 +17,7 @@ import { fold } from '../rules/ledger.js';
 import { progressQuery, waveStatusQuery } from '../rules/messages.js';
 import { requireOwnWave } from '../rules/other-site.js';
 import { unplannedRollout } from '../rules/rollout.js';
-import { type Ledger, type Progress, type Snapshot, snapshotOf } from '../rules/snapshot.js';
+import { cutShort, headlineOf, type Ledger, type Progress, type Snapshot, snapshotOf } from '../rules/snapshot.js';
 import { pausedInTemporalText } from '../rules/text.js';
 import type { Pages } from './pages.js';
 
@@ -93,10 +93,9 @@ async function finalSnapshot(client: Client, run: WaveExecution): Promise<Snapsh
 }
 
 /** A terminated wave had no last word, so it is asked what it knew, and that is marked as the end. */
-function cutShort<T extends Progress>(progress: T, run: WaveExecution): T {
+function terminated(snapshot: Snapshot, run: WaveExecution): Snapshot {
   const reason = `its workflow was ${run.status.name.toLowerCase().replace('_', ' ')}`;
-  const finishedAt = run.closeTime?.toISOString();
-  return { ...progress, status: 'aborted', compliant: false, reason, finishedAt, waiting: [], active: [] };
+  return cutShort(snapshot, reason, run.closeTime?.toISOString());
 }
 
 /** Such a run answers no query, so this is all that is known of it. */
@@ -109,13 +108,12 @@ function pausedInTemporal({ workflowId, runId, startTime, memo }: WaveExecution)
 export async function readSnapshot(client: Client, run: WaveExecution): Promise<Snapshot> {
   if (isPaused(run)) return pausedInTemporal(run);
   if (isRunning(run)) return ask(client, { workflowId: run.workflowId }, waveStatusQuery);
-  return (await finalSnapshot(client, run)) ?? cutShort(await ask(client, run, waveStatusQuery), run);
+  return (await finalSnapshot(client, run)) ?? terminated(await ask(client, run, waveStatusQuery), run);
 }
 
 export async function readProgress(client: Client, run: WaveExecution): Promise<Progress> {
   if (isRunning(run) && !isPaused(run)) return ask(client, { workflowId: run.workflowId }, progressQuery);
-  const { targets: _targets, hosts: _hosts, ledger: _ledger, ...progress } = await readSnapshot(client, run);
-  return progress;
+  return headlineOf(await readSnapshot(client, run));
 }
 
 export async function foldLedger(pages: Pages, snapshot: Snapshot): Promise<Ledger> {

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { type Client, WorkflowExecutionAlreadyStartedError, type WorkflowResultType } from '@temporalio/client';
 import pLimit from 'p-limit';
+import { provenance } from '../../platform/provenance.js';
 import { WavelockError } from '../../platform/rules/errors.js';
 import { makeId, waveId } from '../../platform/rules/ids.js';
 import { askIfOpen } from '../../platform/temporal/queries.js';
@@ -9,14 +10,16 @@ import { resultOf } from '../../platform/temporal/results.js';
 import { describeRun, isRunning } from '../../platform/temporal/runs.js';
 import type { SavedPlan } from '../planning/plan-file.js';
 import type { WaveInput } from '../planning/wave-schema.js';
-import { reportOf, reportOfOutline } from '../report/build.js';
+import { reportOf, reportOfOutline, withRollbacks } from '../report/build.js';
 import type { PlanReport, WaveReport } from '../report/documents.js';
+import { asReported, startOfLatestAttempt } from '../rules/attempts.js';
 import { outlineQuery, type PatchingWorkflows } from '../rules/messages.js';
 import { type KnownMachines, requireOwnWave } from '../rules/other-site.js';
 import { joinReport, type ReconcilePart, type ReconcileReport } from '../rules/reconcile/result.js';
 import type { Progress, Snapshot, WaveHeadline } from '../rules/snapshot.js';
-import { undoneIn, undoneText } from '../rules/undone.js';
+import { mayBeUndone, undoneIn } from '../rules/undone.js';
 import { currentActive } from './active.js';
+import { withAttempts } from './attempts.js';
 import {
   foldLedger,
   isRollbackRun,
@@ -38,6 +41,8 @@ const CALLS_AT_ONCE = 8;
 export interface StartOptions {
   /** Install exactly this. */
   plan?: SavedPlan;
+  /** Who asks, for the record. Else the CI run, or the user and machine. */
+  requestedBy?: string;
   /** Called while the wave plans. */
   onProgress?: (progress: Progress) => void;
 }
@@ -69,8 +74,8 @@ export class Waves {
   }
 
   /** Returns once the plan is claimed. Throws `Duplicate` if the name is running or has succeeded. */
-  async start(input: WaveInput, { plan, onProgress }: StartOptions = {}): Promise<void> {
-    if (!plan) return this.launch(input.name, input, onProgress);
+  async start(input: WaveInput, { plan, ...options }: StartOptions = {}): Promise<void> {
+    if (!plan) return this.launch(input.name, input, options);
     const { sealOf, targetsOfPlan } = await import('../planning/plan-file.js');
     // A plan can outgrow a workflow's input.
     const written = await this.pages.writeRecords(
@@ -79,12 +84,12 @@ export class Waves {
     );
     const pages = written.map(({ id }) => id);
     await this.pages.close(pages);
-    return this.launch(input.name, { ...input, plan: { pages, seal: sealOf(plan, input) } }, onProgress);
+    return this.launch(input.name, { ...input, plan: { pages, seal: sealOf(plan, input) } }, options);
   }
 
   /** Runs a finished wave again for the hosts that need it, with its frozen plan. Returns once they are claimed. */
-  retry(name: string, hosts?: string | string[]): Promise<void> {
-    return this.launch(name, { name, retry: { hosts } });
+  retry(name: string, hosts?: string | string[], options?: Pick<StartOptions, 'requestedBy'>): Promise<void> {
+    return this.launch(name, { name, retry: { hosts } }, options);
   }
 
   /** Resolves when the wave has ended, however it ended. */
@@ -99,16 +104,17 @@ export class Waves {
 
   /** With the first hundred targets, which is quick for a wave of any size. */
   async snapshot(name: string): Promise<Snapshot> {
-    return this.upToDate(await readSnapshot(this.client, await latestRun(this.site, name)));
+    const run = await latestRun(this.site, name);
+    const snapshot = await withAttempts(this.site, run, await readSnapshot(this.client, run));
+    return asReported(await this.upToDate(snapshot));
   }
 
   async report(name: string | Snapshot): Promise<WaveReport> {
     const ledger = await foldLedger(this.pages, typeof name === 'string' ? await this.snapshot(name) : name);
     const report = reportOf(ledger);
-    if (report.finishedAt === undefined || report.rollbackOf !== undefined) return report;
-    const rolledBack = undoneIn(ledger, await rollbacksSince(this.site, this.pages, report.startedAt));
-    if (rolledBack.length === 0) return report;
-    return { ...report, compliant: false, rolledBack, warnings: [...report.warnings, ...rolledBack.map(undoneText)] };
+    if (!mayBeUndone(report)) return report;
+    const rollbacks = await rollbacksSince(this.site, this.pages, startOfLatestAttempt(report));
+    return withRollbacks(report, undoneIn(ledger, rollbacks));
   }
 
   /** The report, or for a large running wave its outline. */
@@ -116,18 +122,22 @@ export class Waves {
     const run = await latestRun(this.site, name);
     const answer = isRunning(run) ? await askIfOpen(this.client, run.workflowId, outlineQuery) : undefined;
     if (!answer) return this.report(name);
-    return this.upToDate('ledger' in answer ? await this.report(answer) : reportOfOutline(answer));
+    if ('ledger' in answer) return this.upToDate(await this.report(await withAttempts(this.site, run, answer)));
+    const progress = await withAttempts(this.site, run, answer.progress);
+    return this.upToDate(reportOfOutline({ ...answer, progress }));
   }
 
   /** The latest run of each wave that was running at some time since then, newest first. */
   async list(since: Date): Promise<WaveHeadline[]> {
     const runs = await runsSince(this.site, since.getTime(), { withRefusals: true });
     const latest = runs.filter((run, index) => runs.findIndex((it) => it.workflowId === run.workflowId) === index);
-    const all = await pLimit(CALLS_AT_ONCE).map(latest, (run) => readProgress(this.client, run));
+    const all = await pLimit(CALLS_AT_ONCE).map(latest, async (run) =>
+      asReported(await withAttempts(this.site, run, await readProgress(this.client, run), runs)),
+    );
     const rollbacks = runs.some(isRollbackRun) ? await rollbacksSince(this.site, this.pages, since.toISOString()) : [];
     for (const [place, it] of all.entries()) {
       const later = rollbacks.filter(({ snapshot }) => (snapshot.finishedAt ?? it.startedAt) >= it.startedAt);
-      if (!it.compliant || it.rollbackOf !== undefined || later.length === 0) continue;
+      if (!it.compliant || !mayBeUndone(it) || later.length === 0) continue;
       const ledger = await readLedger(this.client, this.pages, latest[place] as WaveExecution);
       it.compliant = undoneIn(ledger, later).length === 0;
     }
@@ -167,7 +177,8 @@ export class Waves {
   }
 
   /** Starts `wave/<name>` with any input that the workflow takes, and returns once its plan is claimed. */
-  async launch(name: string, input: object, onProgress?: StartOptions['onProgress']): Promise<void> {
+  async launch(name: string, input: object, options: Omit<StartOptions, 'plan'> = {}): Promise<void> {
+    const { onProgress, requestedBy = provenance() } = options;
     const again = 'retry' in input;
     const { knownMachines } = this;
     try {
@@ -176,7 +187,8 @@ export class Waves {
         taskQueue: this.taskQueue,
         args: [input],
         // We wait for the plan and pass on a refusal, so nobody need be notified of one.
-        memo: { attended: true, ...(knownMachines && { knownMachines }) },
+        // A worker of an earlier release would refuse `requestedBy` in the input.
+        memo: { attended: true, requestedBy, ...(knownMachines && { knownMachines }) },
         workflowIdReusePolicy: again ? 'ALLOW_DUPLICATE' : 'ALLOW_DUPLICATE_FAILED_ONLY',
         staticSummary: `${again ? 'Retry of wave' : 'Wave'} ${name}`,
       });

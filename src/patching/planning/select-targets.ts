@@ -13,6 +13,7 @@ import { shortHash } from '../../platform/rules/ids.js';
 import { cached } from '../../platform/rules/lists.js';
 import { some } from '../../platform/rules/text.js';
 import { isRunning } from '../../platform/temporal/runs.js';
+import { MAX_REQUESTER_LENGTH } from '../client/attempts.js';
 import { readLedger, rollbacksSince, runsOfWave, type SiteClient } from '../client/ledgers.js';
 import type { Pages } from '../client/pages.js';
 import { allChangesOf, type HostRecord, type TargetRecord } from '../rules/ledger.js';
@@ -52,6 +53,7 @@ export interface SelectionNeeds {
 
 const ORIGIN = { label: 'The wave', type: 'InvalidInput' } as const;
 const retrySchema = z.strictObject({ name, retry: z.strictObject({ hosts: oneOrMore.optional() }) });
+const requesterSchema = z.looseObject({ requestedBy: z.string().trim().min(1).max(MAX_REQUESTER_LENGTH) });
 const sealSchema = z.strictObject({ digest: z.string().max(100), edited: z.boolean() });
 const savedPlanSchema = z.looseObject({
   plan: z.strictObject({ pages: z.array(z.string()).max(1000), seal: sealSchema.optional() }).optional(),
@@ -222,14 +224,22 @@ function lapseWarnings(site: Site, hosts: readonly HostRecord[]): string[] {
     .map(({ packages, until }) => `The exclusion of ${some(packages)} lapsed at ${until}, and keeps nothing out.`);
 }
 
+/** It is no part of the wave, so a retry does not inherit it. `requestOf` reads it from the history. */
+function withoutRequester(input: unknown): unknown {
+  if (typeof input !== 'object' || input === null || !('requestedBy' in input)) return input;
+  const { requestedBy: _name, ...rest } = validate(requesterSchema, input, ORIGIN);
+  return rest;
+}
+
 /** Checks a workflow's input, which may have come past our CLI. `forReal` is false for a plan alone. */
 export async function selectTargets(
   needs: SelectionNeeds,
-  given: unknown,
+  input: unknown,
   forReal: boolean,
   signal: AbortSignal,
 ): Promise<Selection> {
-  requireSmall(given, 'The wave');
+  requireSmall(input, 'The wave');
+  const given = withoutRequester(input);
   const site = needs.site.fresh();
   const isRetry = typeof given === 'object' && given !== null && 'retry' in given;
   const lastHosts = new LastHosts(needs.openHost, signal);

@@ -1,9 +1,11 @@
 // From a ledger to the report that people and programs read.
+import { asReported } from '../rules/attempts.js';
 import { allChangesOf, heldOf, type HostRecord, type TargetRecord, withoutHeld } from '../rules/ledger.js';
 import { noTotals } from '../rules/outcomes.js';
 import type { Outline } from '../rules/outline.js';
 import { endOfTarget, hostSummaries, type Ledger, type Snapshot, targetSummaries } from '../rules/snapshot.js';
 import { decodeRollout } from '../rules/stored-rollout.js';
+import { type Undone, undoneText } from '../rules/undone.js';
 import type { HostReport, TargetReport, WaveReport } from './documents.js';
 
 function targetReport(host: string, target: TargetRecord, snapshot: Snapshot): TargetReport {
@@ -45,15 +47,20 @@ function hostReport(record: HostRecord): HostReport {
 }
 
 export function reportOf({ snapshot, hosts }: Ledger): WaveReport {
-  const { ledger: _ledger, inHand: _inHand, planned: _planned, gates: _gates, ...headline } = snapshot;
+  const { ledger: _ledger, inHand: _inHand, planned: _planned, gates: _gates, ...headline } = asReported(snapshot);
   const targets = hosts.flatMap(({ host, targets }) => targets.map((it) => targetReport(host, it, snapshot)));
   const totals = noTotals();
   for (const { outcome } of targets) totals[outcome] += 1;
   return { ...headline, totals, targets, hosts: hosts.map(hostReport), steals: hosts.flatMap((it) => it.steals ?? []) };
 }
 
+export function withRollbacks(report: WaveReport, rolledBack: Undone[]): WaveReport {
+  if (rolledBack.length === 0) return report;
+  return { ...report, compliant: false, rolledBack, warnings: [...report.warnings, ...rolledBack.map(undoneText)] };
+}
+
 export function reportOfOutline({ progress, state: stored }: Outline): WaveReport {
-  const { inHand: _inHand, planned: _planned, gates: _gates, ...headline } = progress;
+  const { inHand: _inHand, planned: _planned, gates: _gates, ...headline } = asReported(progress);
   const state = decodeRollout(stored);
   return {
     ...headline,

@@ -7,11 +7,12 @@ const COLUMNS = [
   ...['wave', 'ticket', 'host', 'ring', 'patch', 'outcome', 'by', 'detail', 'packages'],
   ...['reboot', 'healthy', 'drained', 'host_detail'],
   ...['held', 'newer_updates', 'stale_services', 'plan_digest', 'plan_edited', 'restarted', 'excluded'],
-  'rollback_of',
+  ...['rollback_of', 'requested_by', 'attempts'],
 ];
 
 /** A row for each target, and one for each host without targets, as in a wave that only reboots. */
-export function renderCsv({ wave, ticket, plan, rollbackOf, targets, hosts }: WaveReport): string {
+export function renderCsv(report: WaveReport): string {
+  const { wave, ticket, plan, rollbackOf, requestedBy, attempts, targets, hosts } = report;
   const row = (target: Partial<TargetReport>, host: Partial<HostReport> = {}): object => ({
     ...host,
     ...target,
@@ -26,6 +27,8 @@ export function renderCsv({ wave, ticket, plan, rollbackOf, targets, hosts }: Wa
     stale_services: host.staleServices?.join(', '),
     restarted: host.restarted?.join(', '),
     rollback_of: rollbackOf,
+    requested_by: requestedBy,
+    attempts: attempts?.length,
     plan_digest: plan?.digest,
     plan_edited: plan?.edited,
   });

@@ -35,3 +35,5 @@ export const newerUpdatesText = (count: number): string =>
 /** Rewrites the ISO times in a sentence of ours for people. */
 export const withClockTimes = (text: string): string =>
   text.replace(/(\d{4}-\d\d-\d\d)T(\d\d:\d\d)(?::00|(:\d\d))\.\d{3}Z/g, '$1 $2$3 UTC');
+
+export const UNPROVEN_NAMES = 'These names are only what their senders gave. Nothing has proven them.';

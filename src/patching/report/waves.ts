@@ -13,7 +13,14 @@ import type { HostReport, TargetReport, WaveReport } from './documents.js';
 import { excludedText, verdictText } from './exclusions.js';
 import { exclusionsIn, leftOutLines } from './left-out.js';
 import { section } from './lines.js';
-import { changeText, newerUpdatesText, oldKernelText, restartedText, staleServicesText } from './phrases.js';
+import {
+  changeText,
+  newerUpdatesText,
+  oldKernelText,
+  restartedText,
+  staleServicesText,
+  UNPROVEN_NAMES,
+} from './phrases.js';
 
 const GROUPS_SHOWN = 20;
 
@@ -49,6 +56,14 @@ export function progressText(progress: Progress): string[] {
 
 function decisionText({ action, at, by, reason, ring, host }: Decision): string {
   return `  ${at} ${action}${ring ? ` ring ${ring}` : ''}${host ? ` ${host}` : ''}${by ? ` by ${by}` : ''}${reason ? `: ${reason}` : ''}`;
+}
+
+function attemptLines({ attempts = [] }: WaveReport): string[] {
+  if (attempts.length < 2) return [];
+  return attempts.flatMap(({ startedAt, status, retry, requestedBy, reason, decisions = [] }) => [
+    `  ${startedAt} ${retry ? 'retry' : 'start'}${requestedBy ? ` by ${requestedBy}` : ''}: ${status}${reason ? `, since ${reason}` : ''}`,
+    ...decisions.map((decision) => `  ${decisionText(decision)}`),
+  ]);
 }
 
 function installedLines({ targets }: WaveReport): string[] {
@@ -128,10 +143,16 @@ export function summaryText(report: WaveReport): string {
     const told = detail !== undefined && targets.some((it) => it.host === host && it.detail === detail);
     return detail && !told ? [{ host, text: `${drained ? 'Still drained. ' : ''}${detail}` }] : [];
   });
+  const isUnproven = report.unprovenNames?.includes(report.requestedBy ?? '');
+  const history = [
+    ...section('Attempts', attemptLines(report)),
+    ...section('Decisions', report.decisions.map(decisionText)),
+  ];
   const again = (status === 'failed' || status === 'aborted') && hosts.length > 0;
   return [
     `Wave ${wave}${ticket ? ` (${ticket})` : ''}: ${status}${took}${verdict}`,
     ...(reason ? [`It stopped, since ${reason.replace(/\.$/, '')}.`] : []),
+    ...(report.requestedBy ? [`Requested by: ${report.requestedBy}${isUnproven ? ' (unproven)' : ''}`] : []),
     ...(plan ? [`Plan: ${plan.digest}${plan.edited ? ', edited' : ''}`] : []),
     `Targets: ${totalsText(report.totals)}`,
     ...section(
@@ -152,7 +173,8 @@ export function summaryText(report: WaveReport): string {
       grouped(report.steals.map((it) => ({ host: it.host, text: `${it.patch} from ${it.from}: ${it.why}` }))),
     ),
     ...(report.outline ? [`This is an outline of a large wave. "wavelock wave report ${wave}" has the details.`] : []),
-    ...section('Decisions', report.decisions.map(decisionText)),
+    ...history,
+    ...(history.length > 0 && report.unprovenNames?.length ? [`  ${UNPROVEN_NAMES}`] : []),
     ...section('Warnings', [
       ...report.warnings.map((warning) => `  ${warning}`),
       ...grouped(hosts.flatMap(({ host, warnings = [] }) => warnings.map((text) => ({ host, text })))),
@@ -200,7 +222,7 @@ export function outputText({ targets }: WaveReport): string {
 export function listText(waves: readonly WaveHeadline[]): string {
   if (waves.length === 0) return 'No waves in that period.';
   return table([
-    ['WAVE', 'STATUS', 'STARTED', 'TARGETS'],
-    ...waves.map((it) => [it.wave, it.status, it.startedAt, listedTargets(it)]),
+    ['WAVE', 'STATUS', 'STARTED', 'TARGETS', 'REQUESTED BY'],
+    ...waves.map((it) => [it.wave, it.status, it.startedAt, listedTargets(it), it.requestedBy ?? '']),
   ]);
 }

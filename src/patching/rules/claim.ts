@@ -123,7 +123,12 @@ export function closingFor({ news: { record }, terms, bootId }: VisitResult, res
   // Nothing is known of such a target, so a follower should try for itself.
   if (result.outcome === 'unreachable' || result.outcome === 'not-started') return { kind: 'released' };
   const { reboot, rebootIfBoot, oldKernel, staleServices, healthy, drained, detail, spans = [] } = record;
-  const services = { staleServices, restartDue: record.restartDue, restarted: record.restarted };
+  const services = {
+    staleServices,
+    restartDue: record.restartDue,
+    restarted: record.restarted,
+    restart: record.restart,
+  };
   const condition = { reboot, rebootIfBoot, oldKernel, ...services, healthy, drained, detail, unreachable: false };
   const by = { wave: terms.wave, chain: terms.chain };
   const exclusions = exclusionsDigest(terms);

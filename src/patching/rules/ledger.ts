@@ -59,6 +59,8 @@ export interface Condition extends RebootRecord {
   /** Whether `restart: services` would restart any of those. */
   restartDue?: boolean;
   restarted?: string[];
+  /** When that was, and for which wave. Only the visit's own record has it, and those that inherit from it. */
+  restart?: { wave: string; at: string };
   healthy?: boolean;
   drained?: boolean;
   unreachable?: boolean;

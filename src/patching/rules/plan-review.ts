@@ -60,6 +60,12 @@ export function adoptPlan(state: Rollout, prepared: Prepared, plan: Plan): void 
   state.passed = prepared.passed;
   state.warnings.push(...plan.warnings);
   state.decisions.unshift(...prepared.decisions);
-  const { override } = prepared.rules;
-  if (override) state.decisions.push({ action: 'override', at: isoTime(state.startedAt), reason: override.reason });
+  const { override, request } = prepared.rules;
+  if (override)
+    state.decisions.push({
+      action: 'override',
+      at: isoTime(state.startedAt),
+      by: request?.requestedBy,
+      reason: override.reason,
+    });
 }

@@ -1,6 +1,7 @@
 // What a wave says about itself: its `status`, its result, and the details of its failure.
 import { isoTime } from '../../platform/rules/duration.js';
 import { type ActiveHost, activeOf } from './active.js';
+import { attemptsOf, type WaveAttempt } from './attempts.js';
 import type { Decision } from './decisions.js';
 import { isOpenTarget, type TargetState } from './host-progress.js';
 import type { HostRecord, TargetRecord } from './ledger.js';
@@ -26,6 +27,13 @@ export interface WaveHeadline {
   plan?: PlanSeal;
   /** The wave that it undoes. */
   rollbackOf?: string;
+  /** Unset only while its input is being checked, as is `attempts`. */
+  requestedBy?: string;
+  /** Every start and retry under its name, oldest first. */
+  attempts?: WaveAttempt[];
+  /** The names in it that are only what their sender gave. Clients add it. */
+  unprovenNames?: string[];
+  /** The workflow gives that of its own attempt, and clients that of the first. */
   startedAt: string;
   finishedAt?: string;
   /** Why it stopped early. */
@@ -140,7 +148,7 @@ function leftNothingOut(state: Rollout, totals: Totals): boolean {
 export function progressOf(state: Rollout, calendar: readonly Wait[]): Progress {
   const totals = totalsOf(state);
   const status = statusOf(state, totals);
-  return {
+  const progress: Progress = {
     wave: state.rules.name,
     status,
     compliant: status === 'succeeded' && leftNothingOut(state, totals),
@@ -161,6 +169,19 @@ export function progressOf(state: Rollout, calendar: readonly Wait[]): Progress 
     planned: state.step !== 'plan',
     gates: state.rules.rings.flatMap(({ approveBefore }, ring) => (approveBefore ? [ring + 1] : [])),
   };
+  return state.rules.request ? { ...progress, ...attemptsOf(progress, state.rules.request) } : progress;
+}
+
+/** For a run that had no last word. What it knew is marked as the end. */
+export function cutShort<T extends WaveHeadline>(headline: T, reason: string, finishedAt: string | undefined): T {
+  const end = { status: 'aborted', reason, finishedAt } as const;
+  const attempts = headline.attempts?.map((it, place, all) => (place === all.length - 1 ? { ...it, ...end } : it));
+  return { ...headline, ...end, attempts, compliant: false, waiting: [], active: [] };
+}
+
+export function headlineOf(snapshot: Snapshot): Progress {
+  const { targets: _targets, hosts: _hosts, ledger: _ledger, ...progress } = snapshot;
+  return progress;
 }
 
 export function targetSummaries(state: Rollout, hosts: readonly WaveHost[]): TargetSummary[] {

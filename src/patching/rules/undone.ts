@@ -1,8 +1,9 @@
 // What later rollbacks have taken away of a wave's results.
 import type { PackageChange } from '../../hosts/rules/patch.js';
 import { some } from '../../platform/rules/text.js';
+import { startOfLatestAttempt } from './attempts.js';
 import { allChangesOf, type HostRecord } from './ledger.js';
-import type { Ledger, Snapshot } from './snapshot.js';
+import type { Ledger, Snapshot, WaveHeadline } from './snapshot.js';
 
 export interface Undone {
   /** The rollback's own name. */
@@ -12,8 +13,12 @@ export interface Undone {
 
 const changesOn = ({ targets }: HostRecord): PackageChange[] => targets.flatMap((target) => allChangesOf(target) ?? []);
 
+export const mayBeUndone = ({ finishedAt, rollbackOf }: WaveHeadline): boolean =>
+  finishedAt !== undefined && rollbackOf === undefined;
+
 export function undoneIn(wave: Ledger, rollbacks: readonly Ledger[]): Undone[] {
   const own = new Map(wave.hosts.map((record) => [record.host, record]));
+  const start = startOfLatestAttempt(wave.snapshot);
   const undoes = (back: HostRecord, { rollbackOf }: Snapshot): boolean => {
     const left = new Set(changesOn(back).map(({ name, from }) => `${name}=${from}`));
     // Its own rollback also knows of installs that power loss kept out of its ledger.
@@ -23,7 +28,7 @@ export function undoneIn(wave: Ledger, rollbacks: readonly Ledger[]): Undone[] {
     return record !== undefined && changesOn(record).some(({ name, to }) => left.has(`${name}=${to}`));
   };
   return rollbacks.flatMap(({ snapshot, hosts }) => {
-    const undone = hosts.filter((back) => back.at >= wave.snapshot.startedAt && undoes(back, snapshot));
+    const undone = hosts.filter((back) => back.at >= start && undoes(back, snapshot));
     return undone.length > 0 ? { by: snapshot.wave, hosts: undone.map(({ host }) => host) } : [];
   });
 }

@@ -1,6 +1,7 @@
 // A wave's rules once its input is checked. Durations are milliseconds, and times count from the epoch.
 import type { Exclusion } from '../../hosts/rules/exclusion.js';
 import type { Author } from '../../hosts/rules/facts.js';
+import type { WaveRequest } from './attempts.js';
 
 /** Beyond these a wave's state would outgrow a Temporal payload. */
 export const LIMITS = {
@@ -64,6 +65,8 @@ export interface WaveRules extends Pace, Conduct {
   name: string;
   ticket?: string;
   plan?: PlanSeal;
+  /** Unset in a plan alone, and in waves that an earlier release began. */
+  request?: WaveRequest;
   /** The wave that it undoes. */
   rollbackOf?: string;
   /** It is only planned, for people to read, so its hosts are also asked whether it could be rolled back. */

@@ -77,6 +77,7 @@ const database = z
   .strictObject({
     urlEnv: urlEnv.optional().describe('The variable that holds a PostgreSQL URL.'),
     file: path.optional().describe('An SQLite file.'),
+    adoptFrom: z.string().min(1).optional().describe('The site that has owned it, as the refusal names it.'),
   })
   .refine((it) => !it.urlEnv !== !it.file, 'needs exactly one of "urlEnv" and "file"');
 

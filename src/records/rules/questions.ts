@@ -9,7 +9,8 @@ export interface Question<Input, Answer> {
 
 export const defineQuestion = <Input, Answer>(name: string): Question<Input, Answer> => ({ name });
 
-export type LookUp = { question: string; input: unknown } | { answer: string; page: number };
+/** With `ifKept`, a site without records answers with no pages, and not with an error. */
+export type LookUp = { question: string; input: unknown; ifKept?: boolean } | { answer: string; page: number };
 
 /** A piece of an answer's JSON, compressed and in base64. */
 export interface AnswerPage {

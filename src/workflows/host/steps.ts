@@ -12,6 +12,7 @@ import {
   resultsWithoutInstall,
 } from '../../patching/rules/participants.js';
 import { CALENDAR_CLOSED, type HookEnd, type HookKind, type HostDown } from '../../patching/rules/visit.js';
+import { isoTime } from '../../platform/rules/duration.js';
 import { unlessCalledOff } from '../cancellable.js';
 import { remote } from '../proxies.js';
 import { verifiedResultOrAsReleased } from '../released.js';
@@ -166,6 +167,7 @@ export async function restartServices(visit: Visit, facts: HostFacts): Promise<C
   } else {
     visit.noteFacts(end.facts);
     visit.condition.restarted = end.restarted;
+    visit.condition.restart = { wave: order.policies[0]?.wave ?? '', at: isoTime(Date.now()) };
   }
   return { kind: 'reachable' };
 }

@@ -3,8 +3,10 @@ import { groupBy } from '../../../platform/rules/lists.js';
 import type { Decision } from '../../rules/decisions.js';
 import type { ReconcileReport } from '../../rules/reconcile/result.js';
 import type { WaveReport } from '../documents.js';
+import { UNPROVEN_NAMES } from '../phrases.js';
 import { few, plural } from '../words.js';
 import { type Content, grid, type Markup, markup, section, titled } from './markup.js';
+import { STATUS_LABELS } from './verdict.js';
 import { chip, hostList, utc } from './words.js';
 
 const ACTIONS: Readonly<Record<Decision['action'], string>> = {
@@ -23,14 +25,32 @@ const GUARDS = {
 };
 
 export function decisions(report: WaveReport): Markup {
-  const rows = report.decisions.map(({ action, at, by, reason, ring, host }) => [
-    utc(at),
-    [ACTIONS[action], ring !== undefined && ` ring ${ring}`, host !== undefined && ` ${host}`],
-    by ?? 'Not given',
-    reason,
-  ]);
+  const { attempts = [], unprovenNames = [] } = report;
+  // A retry has the approvals of the attempts before it too.
+  const all = [...attempts.flatMap((it) => it.decisions ?? []), ...report.decisions];
+  const rows = [...new Map(all.map((it) => [JSON.stringify(it), it])).values()].map(
+    ({ action, at, by, reason, ring, host }) => [
+      utc(at),
+      [ACTIONS[action], ring !== undefined && ` ring ${ring}`, host !== undefined && ` ${host}`],
+      by ?? 'Not given',
+      reason,
+    ],
+  );
   const table = grid(['When', 'Decision', 'By', 'Reason'], rows);
-  return section('decisions', 'Approvals and decisions', table ?? markup`<p>None were recorded.</p>`);
+  const tries = attempts.map(({ startedAt, finishedAt, retry, requestedBy, status, reason }) => [
+    utc(startedAt),
+    finishedAt && utc(finishedAt),
+    retry ? 'Retry' : 'Start',
+    requestedBy ?? 'Not given',
+    `${STATUS_LABELS[status].text}${reason ? `, since ${reason}` : ''}`,
+  ]);
+  return section(
+    'decisions',
+    'Approvals and decisions',
+    table ?? markup`<p>None were recorded.</p>`,
+    tries.length > 1 && titled('Attempts', grid(['Started', 'Finished', 'Kind', 'By', 'Result'], tries)),
+    unprovenNames.length > 0 && markup`<p>${UNPROVEN_NAMES}</p>`,
+  );
 }
 
 /** A row for each group of records that differ only in their host. */

@@ -31,14 +31,17 @@ function summary({ totals, targets, hosts, rollbackOf }: WaveReport): string {
   return `Patches in place: ${figure(inPlace)} of ${figure(applicable)} that apply, across ${on}.`;
 }
 
-function facts({ ticket, plan, startedAt, finishedAt, ring, rings, targets, rollbackOf }: WaveReport): Content {
+function facts(report: WaveReport): Content {
+  const { ticket, plan, startedAt, finishedAt, ring, rings, targets, rollbackOf, requestedBy, attempts = [] } = report;
   const tookMs = finishedAt && Date.parse(finishedAt) - Date.parse(startedAt);
   return factList({
     Ticket: ticket,
+    'Requested by': requestedBy,
     'Saved plan': plan && `${plan.digest.slice(0, DIGEST_SHOWN)}${plan.edited ? ', edited' : ''}`,
     Started: utc(startedAt),
     Finished: finishedAt && utc(finishedAt),
     Duration: tookMs && prettyMs(tookMs, { unitCount: 2, secondsDecimalDigits: 0 }),
+    Attempts: attempts.length > 1 && String(attempts.length),
     'Ring reached': rings > 1 && `${ring} of ${rings}`,
     Undoes: rollbackOf,
     Patches:

@@ -13,6 +13,8 @@ const WAL_HEADER_BYTES = 32;
 const FRAME_HEADER_BYTES = 24;
 
 export const databaseFile = (place: Pick<Place, 'dir'>): string => join(stateDir(place), 'temporal.db');
+/** Ours, and not the server's. */
+export const recordsFile = (place: Pick<Place, 'dir'>): string => join(stateDir(place), 'records.db');
 export const versionFile = (place: Place): string => `${databaseFile(place)}.version`;
 
 const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
@@ -57,8 +59,7 @@ export function damageOf(database: string): string | undefined {
 }
 
 /** Makes way for an empty database, and deletes nothing. */
-export function setAside(place: Place, say: (line: string) => void): void {
-  const database = databaseFile(place);
+export function setAside(database: string, say: (line: string) => void): void {
   const backup = `${database}.${Date.now()}.backup`;
   const parts = ['', '-wal', '-shm', '.version'].filter((part) => existsSync(database + part));
   for (const part of parts) renameSync(database + part, backup + part);

@@ -12,11 +12,11 @@ import { endProcess, isAlive, type ProcessRef, refOf } from '../../processes/pro
 import { messageOf, WavelockError } from '../../rules/errors.js';
 import { RETENTION_DAYS, SEARCH_ATTRIBUTES } from '../../rules/search.js';
 import { findTemporal } from './binary.js';
-import { backUpForNewVersion, databaseFile, recordVersion, serverVersion, setAside } from './database.js';
+import { backUpForNewVersion, databaseFile, recordsFile, recordVersion, serverVersion, setAside } from './database.js';
 import { endServer, forgetServer, openLog } from './detach.js';
 import { serverFile } from './instance.js';
 import { originOf } from './origin.js';
-import { recordOwner, requireDatabase, requireDisk, type Takeover } from './ownership.js';
+import { lossOfDatabase, recordOwner, requireDatabase, requireDisk, type Takeover } from './ownership.js';
 
 const START_TIMEOUT_MS = 90_000;
 const STOP_GRACE_MS = 10_000;
@@ -114,7 +114,11 @@ export async function superviseServer(
   // An instance that was killed leaves its server behind, perhaps on other ports.
   await endServer(config, STOP_GRACE_MS);
   await requirePorts(config);
-  if (fresh) setAside(config, say);
+  if (fresh) {
+    // After a loss the records are all that is left of this site's past. Otherwise a new site begins here.
+    if (!lossOfDatabase(config)) setAside(recordsFile(config), say);
+    setAside(databaseFile(config), say);
+  }
   let server = await startServer(config, program, say);
   recordOwner(config);
   const stopping = new AbortController();

@@ -1,0 +1,67 @@
+// Each start or retry of a wave's name is an attempt. A run is told of those before it, so its report has them all.
+import type { Decision } from './decisions.js';
+import type { WaveHeadline, WaveStatus } from './snapshot.js';
+
+export interface WaveAttempt {
+  startedAt: string;
+  finishedAt?: string;
+  status: WaveStatus;
+  requestedBy?: string;
+  /** It went on with the plan of the attempt before it. */
+  retry?: true;
+  /** Why it stopped early. */
+  reason?: string;
+  /** Only for earlier attempts. Those of the latest are the report's own. */
+  decisions?: Decision[];
+}
+
+/** Who started this run, and what came before it. */
+export interface WaveRequest extends Pick<WaveAttempt, 'requestedBy' | 'retry'> {
+  earlier: WaveAttempt[];
+}
+
+type Run = Pick<WaveHeadline, 'startedAt' | 'finishedAt' | 'status' | 'reason'>;
+
+/** The wave is the request of whoever brought its plan. A retry only goes on with that. */
+export function attemptsOf(
+  { startedAt, finishedAt, status, reason }: Run,
+  { earlier, ...request }: WaveRequest,
+): Pick<WaveHeadline, 'requestedBy' | 'attempts'> {
+  const attempts: WaveAttempt[] = [...earlier, { startedAt, finishedAt, status, ...request, reason }];
+  return { requestedBy: (attempts.findLast(({ retry }) => !retry) ?? request).requestedBy, attempts };
+}
+
+export const startOfLatestAttempt = ({ attempts, startedAt }: WaveHeadline): string =>
+  attempts?.at(-1)?.startedAt ?? startedAt;
+
+/** Every status of a wave carries them, within one payload. */
+const MAX_EARLIER_BYTES = 60_000;
+const isForAudit = ({ action }: Decision): boolean => action !== 'pause' && action !== 'resume';
+
+/** What the next attempt keeps. Where room runs out, pauses go first, and then the details of the oldest attempts. */
+export function asEarlier({ attempts = [], decisions }: WaveHeadline): WaveAttempt[] {
+  const kept = attempts.map((it) => ({ ...it }));
+  const last = kept.at(-1);
+  // A retry brings along the approvals of those before it.
+  if (last) last.decisions = decisions.filter(({ at }) => at >= last.startedAt);
+  const isTooLarge = (): boolean => JSON.stringify(kept).length > MAX_EARLIER_BYTES;
+  for (const attempt of kept) if (isTooLarge()) attempt.decisions = attempt.decisions?.filter(isForAudit);
+  for (const attempt of kept) if (isTooLarge()) Object.assign(attempt, { decisions: undefined, reason: undefined });
+  return kept;
+}
+
+/** A run knows its own start, by which claims are ordered. People are shown that of the first attempt. */
+export function asReported<T extends WaveHeadline>(headline: T): T {
+  const { attempts = [], decisions } = headline;
+  const deciders = [...attempts.flatMap((it) => it.decisions ?? []), ...decisions].map(({ by }) => by);
+  return {
+    ...headline,
+    startedAt: attempts[0]?.startedAt ?? headline.startedAt,
+    unprovenNames: unprovenAmong([...attempts.map(({ requestedBy }) => requestedBy), ...deciders]),
+  };
+}
+
+/** Whoever reaches Temporal can give any name, and nothing proves one. */
+export const unprovenAmong = (names: readonly (string | undefined)[]): string[] => [
+  ...new Set(names.filter((name) => name !== undefined)),
+];
