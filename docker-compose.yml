@@ -1,4 +1,4 @@
-# Temporal on PostgreSQL, its UI, and a wavelock worker. See docs/operations.md.
+# PostgreSQL for Temporal and the records, Temporal with its UI, and a wavelock worker. See docs/operations.md.
 # Temporal has no authentication here, so ports are published on loopback only.
 name: wavelock
 
@@ -37,6 +37,18 @@ services:
     command: [/production/schema.sh]
     environment:
       SQL_PASSWORD: *password
+    depends_on:
+      postgres: { condition: service_healthy }
+
+  records:
+    <<: *job
+    image: postgres:16.11
+    command: [/production/records.sh]
+    environment:
+      PGHOST: postgres
+      PGUSER: temporal
+      PGPASSWORD: *password
+      RECORDS_PASSWORD: ${RECORDS_PASSWORD:-wavelock}
     depends_on:
       postgres: { condition: service_healthy }
 
@@ -91,6 +103,8 @@ services:
     build: .
     environment:
       TEMPORAL_ADDRESS: temporal:7233
+      # Used once the config has `database: { urlEnv: WAVELOCK_DATABASE_URL }`.
+      WAVELOCK_DATABASE_URL: postgres://wavelock:${RECORDS_PASSWORD:-wavelock}@postgres/wavelock
     env_file:
       - { path: '${WAVELOCK_SITE:-./site}/worker.env', required: false }
     volumes:
@@ -110,6 +124,7 @@ services:
     stop_grace_period: 1m
     depends_on:
       namespace: { condition: service_completed_successfully }
+      records: { condition: service_completed_successfully }
 
 volumes:
   database:

@@ -57,6 +57,9 @@ export async function gapsSince(db: Database, since: number): Promise<string[]> 
   return gaps.map(({ from_at, to_at }) => gapText(from_at, to_at));
 }
 
+/** What Temporal had forgotten when this database was first used is not in it. */
+export const reachOf = (db: Database): Promise<string | undefined> => readSetting(db, 'reach');
+
 export class Collector {
   private readonly stopping = new AbortController();
   private latest: Promise<unknown> = Promise.resolve();
@@ -139,6 +142,7 @@ export class Collector {
     const began = Date.now();
     const mark = JSON.parse((await readSetting(db, 'collected')) ?? 'null') as Mark | null;
     if (mark) await this.noteGap(db, mark, began);
+    else await writeSetting(db, 'reach', isoTime(began - (await this.needs.retentionMs())));
     const goesOn = mark?.installation === installation && mark.taskQueue === taskQueue;
     const since = goesOn ? Math.max(0, Math.min(mark.until, began) - OVERLAP_MS) : 0;
     const leftovers: Leftover[] = [];

@@ -1,5 +1,4 @@
-import { closeSync, mkdirSync, openSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { closeSync, openSync } from 'node:fs';
 import {
   CompiledQuery,
   type DatabaseConnection,
@@ -30,7 +29,6 @@ class Adapter extends SqliteAdapter {
 }
 
 export function sqliteDialect(file: string): Dialect {
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   try {
     // It says what each host lacks. SQLite gives its side files the same mode.
     closeSync(openSync(file, 'wx', 0o600));

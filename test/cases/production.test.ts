@@ -3,6 +3,8 @@ import { cpSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { RETENTION_DAYS, SEARCH_ATTRIBUTES } from '../../src/platform/rules/search.js';
+import { openDatabase } from '../../src/records/open.js';
+import { Postgres } from '../support/databases.js';
 import { ROOT } from '../support/project.js';
 import { Site, TEMPORAL } from '../support/site.js';
 
@@ -53,7 +55,11 @@ test('each service waits for the one before it, and they agree on the database',
   ];
   expect(passwords).toEqual(['chosen', 'chosen', 'chosen']);
   expect(schema.image.split(':')[1]).toBe(temporal.image.split(':')[1]);
-  expect(worker.environment).toEqual({ TEMPORAL_ADDRESS: 'temporal:7233', SLACK_WEBHOOK: 'from-the-file' });
+  expect(worker.environment).toEqual({
+    TEMPORAL_ADDRESS: 'temporal:7233',
+    WAVELOCK_DATABASE_URL: 'postgres://wavelock:wavelock@postgres/wavelock',
+    SLACK_WEBHOOK: 'from-the-file',
+  });
   for (const file of [temporal.volumes[0].source, join(ROOT, schema.command[0])]) expect(existsSync(file)).toBe(true);
 });
 
@@ -91,6 +97,24 @@ test('the namespace job can run twice, and the health check follows the worker',
   await expect.poll(health, { timeout: 120_000 }).toBe(0);
   worker.child.kill('SIGTERM');
   expect((await worker.ended).code).toBe(0);
+});
+
+test("the records job can run twice, and makes the database of the worker's URL", async ({ onTestFinished }) => {
+  const { records, worker } = compose.services;
+  expect(worker.depends_on.records.condition).toBe('service_completed_successfully');
+  expect([records.image, records.environment.PGPASSWORD]).toEqual([compose.services.postgres.image, 'chosen']);
+  const postgres = await Postgres.create();
+  onTestFinished(() => postgres.close());
+  const server = { PGHOST: '127.0.0.1', PGPORT: String(postgres.port), PGUSER: 'admin', PGPASSWORD: 's3cret' };
+  const job = () => site.spawn('sh', [join(site.dir, records.command[0])], { ...records.environment, ...server }).ended;
+  expect([await job(), await job()]).toMatchObject([
+    { code: 0, stderr: '' },
+    { code: 0, stderr: '' },
+  ]);
+  const url = worker.environment.WAVELOCK_DATABASE_URL.replace('@postgres/', `@127.0.0.1:${postgres.port}/`);
+  const db = await openDatabase({ url });
+  expect(await db.selectFrom('host_events').selectAll().execute()).toEqual([]);
+  await db.destroy();
 });
 
 test('systemd accepts the unit', async () => {

@@ -3,6 +3,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Wavelock } from '../../src/index.js';
+import { waveQuestion } from '../../src/patching/rules/audit.js';
+import { lookUp } from '../../src/records/client.js';
 import { events, installing, Lab, range, srv } from '../support/lab.js';
 import { until } from '../support/project.js';
 import { GATED, outcomes } from '../support/waves.js';
@@ -14,6 +16,7 @@ beforeAll(async () => {
     const note = (what: string) =>
       `echo "$(date +%s.%N) $WAVELOCK_HOST ${what} - - 0" >>${join(fleet.dir, 'witness.log')}`;
     return {
+      database: { file: 'records.db' },
       hooks: [{ hosts: range(1, 2), before: note('before'), after: note('after') }],
       limits: { pair: { hosts: range(7, 8), maxDown: 1, last: { check: 'test -e /opt/primary' } } },
       commandPatches: { fix: { check: 'test -e /opt/fix', install: 'touch /opt/fix' } },
@@ -136,6 +139,11 @@ describe.concurrent('a rollback', () => {
     expect((await lab.ok('wave', 'list')).waves).toContainEqual(
       expect.objectContaining({ wave: 'owner', compliant: false }),
     );
+    expect(await lookUp(client, waveQuestion, { wave: 'owner' })).toMatchObject({ rolledBack });
+    expect((await client.hostHistory(srv(5))).events).toMatchObject([
+      { event: 'rollback', wave: 'follower-rollback', packages: [{ name: 'lab-quick', from: '1.1', to: '1.0' }] },
+      { event: 'install', wave: 'owner', packages: [{ name: 'lab-quick', from: '1.0', to: '1.1' }] },
+    ]);
     await expect(lab.api.retry('owner')).rejects.toThrow('rolled back by follower-rollback');
     expect(outcomes(report)).toEqual({ srv005: 'installed' });
     expect(report.warnings).toEqual([has('Wave owner installed some of this')]);

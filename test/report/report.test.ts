@@ -18,7 +18,7 @@ test('the CSV has a row for each target, with the state of its host', () => {
     ...{ outcome: 'installed-by-other', by: 'openssl-hotfix', packages: 'openssl 3.0.14-1 -> 3.0.15-1' },
     ...{ reboot: 'done', healthy: 'true', drained: '', host_detail: '' },
     ...{ held: '', newer_updates: '', stale_services: '', plan_digest: '', plan_edited: '', restarted: '' },
-    ...{ excluded: '', rollback_of: '' },
+    ...{ excluded: '', rollback_of: '', requested_by: '', attempts: '' },
   });
 });
 

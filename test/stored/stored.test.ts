@@ -74,6 +74,20 @@ describe.each(readdirSync(STORED))('version %s', (version) => {
       runs: [{ outcome: 'deployed' }],
       paused: { reason: 'rollback' },
     });
+    // The records take in what that release has left in Temporal.
+    const [{ events }, { runs }, retried] = await Promise.all([
+      json('hosts', 'history', 'web1', '--since', '3650d'),
+      json('deploy', 'history', 'site', '--since', '3650d'),
+      json('wave', 'report', 'failed'),
+    ]);
+    const approved = {
+      wave: 'owner',
+      requestedBy: expect.stringContaining(' from '),
+      approvedBy: [expect.any(String)],
+    };
+    expect(events.filter((it: any) => it.detail === 'kernel')).toMatchObject([{ event: 'install', ...approved }]);
+    expect(runs).toMatchObject([{ outcome: 'deployed' }]);
+    expect(retried).toMatchObject({ attempts: [{ startedAt: retried.startedAt }, { retry: true, status: 'failed' }] });
     expect((await project.cli('wave', 'run', 'owner.yaml')).code).toBe(3);
     expect(readPlanFile(join(project.dir, 'plan.yaml')).summary.hostsToChange).toBe(3);
 

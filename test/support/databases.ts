@@ -1,7 +1,7 @@
 // Both kinds of database, for tests that must hold on each. PostgreSQL is a server of the test's own, on loopback.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
@@ -28,15 +28,24 @@ export class Postgres {
   private readonly dir = mkdtempSync(join(tmpdir(), 'wavelock-postgres-'));
   private readonly options = { ...account(), cwd: this.dir };
   private server?: ReturnType<typeof spawn>;
-  private port = 0;
+  port = 0;
   private made = 0;
 
   static async create() {
     const postgres = new Postgres();
     const { dir, options } = postgres;
     if (options.uid) chownSync(dir, options.uid, options.gid!);
-    const flags = ['--username=wavelock', '--auth=trust', '--no-sync', '--encoding=UTF8', '--locale=C'];
-    execFileSync(program('initdb'), [...flags, dir], options);
+    const password = join(dir, 'password');
+    writeFileSync(password, 's3cret');
+    const flags = [
+      '--username=admin',
+      '--auth=password',
+      `--pwfile=${password}`,
+      '--no-sync',
+      '--encoding=UTF8',
+      '--locale=C',
+    ];
+    execFileSync(program('initdb'), [...flags, join(dir, 'data')], options);
     postgres.port = await freePort();
     await postgres.start();
     return postgres;
@@ -44,7 +53,7 @@ export class Postgres {
 
   async start() {
     const settings = ['listen_addresses=127.0.0.1', `port=${this.port}`, 'unix_socket_directories=', 'fsync=off'];
-    const args = ['-D', this.dir, ...settings.flatMap((setting) => ['-c', setting])];
+    const args = ['-D', join(this.dir, 'data'), ...settings.flatMap((setting) => ['-c', setting])];
     this.server = spawn(program('postgres'), args, { ...this.options, stdio: 'ignore' });
     await until(() => this.run('select 1').then(Boolean, () => false));
   }
@@ -74,7 +83,7 @@ export class Postgres {
   }
 
   private url(database: string) {
-    return `postgres://wavelock:s3cret@127.0.0.1:${this.port}/${database}`;
+    return `postgres://admin:s3cret@127.0.0.1:${this.port}/${database}`;
   }
 
   private async run(statement: string) {

@@ -17,6 +17,9 @@ const DYNAMIC_CONFIG = {
   'system.enableActivityEagerExecution': false,
   'system.forceSearchAttributesCacheRefreshOnRead': false,
   'frontend.WorkflowPauseEnabled': true,
+  // A workflow that has just closed can be deleted only after these, which take half a minute by default.
+  'history.transferProcessorUpdateAckInterval': '"1s"',
+  'history.visibilityProcessorUpdateAckInterval': '"1s"',
 };
 export const CLUSTER_SETTINGS = [
   ...Object.entries(DYNAMIC_CONFIG).flatMap(([key, value]) => ['--dynamic-config-value', `${key}=${value}`]),

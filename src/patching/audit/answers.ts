@@ -5,7 +5,7 @@ import { validate } from '../../platform/files/document.js';
 import { WavelockError } from '../../platform/rules/errors.js';
 import { unique } from '../../platform/rules/lists.js';
 import { type Answerer, answering } from '../../records/answers.js';
-import { type Collector, gapsSince } from '../../records/collector.js';
+import { type Collector, gapsSince, reachOf } from '../../records/collector.js';
 import type { Database } from '../../records/migrations/index.js';
 import { unprovenAmong } from '../rules/attempts.js';
 import { hostHistoryQuestion, undoneQuestion, waveListQuestion, waveQuestion } from '../rules/audit.js';
@@ -41,7 +41,9 @@ export function auditAnswers(collector: Pick<Collector, 'catchUp'>, inventory: (
       const events = await readHostEvents(db, keys, since);
       const names = events.flatMap((it) => [it.requestedBy, ...(it.approvedBy ?? []), it.override?.by]);
       const warnings = [...problems.map((it) => it.text), ...(await gapsSince(db, since))];
-      return { host: keys[0], events, unprovenNames: unprovenAmong(names), warnings };
+      const reach = await reachOf(db);
+      const recordedSince = reach !== undefined && Date.parse(reach) > since ? reach : undefined;
+      return { host: keys[0], events, recordedSince, unprovenNames: unprovenAmong(names), warnings };
     }),
 
     answering(waveQuestion, async (db, input) => {

@@ -17,7 +17,7 @@ function whatOf({ packages = [], detail, override }: HostEvent): string {
   return texts.filter(Boolean).join('; ');
 }
 
-export function historyText({ host, events, unprovenNames, warnings }: HostHistory): string {
+export function historyText({ host, events, unprovenNames, recordedSince, warnings }: HostHistory): string {
   const rows = events.map((it) =>
     [it.at, it.event, it.wave, it.ticket, it.requestedBy, it.approvedBy?.join(', '), whatOf(it)].map(
       // A line break in a name could pass for another event.
@@ -28,6 +28,7 @@ export function historyText({ host, events, unprovenNames, warnings }: HostHisto
   return [
     rows.length > 0 ? table([header, ...rows]) : `Nothing is on record for ${host} in that period.`,
     ...(unprovenNames.length > 0 ? [UNPROVEN_NAMES] : []),
+    ...(recordedSince ? [`The records reach back to ${recordedSince.slice(0, 10)}.`] : []),
     ...warnings.map((warning) => `Warning: ${warning}`),
   ].join('\n');
 }

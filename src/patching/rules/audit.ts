@@ -11,6 +11,8 @@ export interface HostHistory {
   events: HostEvent[];
   /** The names in it that are only what their sender gave. */
   unprovenNames: string[];
+  /** Set if the period begins before the records do. */
+  recordedSince?: string;
   /** What the records may lack. */
   warnings: string[];
 }

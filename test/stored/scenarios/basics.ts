@@ -22,6 +22,7 @@ async function retryAndClear(site: Installation) {
   expect((await site.project.cli('wave', 'run', file)).code).toBe(1);
   expect((await site.project.cli('wave', 'retry', 'failed')).code).toBe(1);
   await site.cli('hosts', 'clear', 'web1');
+  expect((await site.cli('hosts', 'history', 'web1')).events[0].event).toBe('clear');
 }
 
 async function wavesStartedThroughTemporal(site: Installation) {

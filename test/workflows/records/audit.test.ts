@@ -135,7 +135,10 @@ test('a visit that outlasts its terminated wave is on record, and so are a clear
 async function everything() {
   const all = (items: string[], read: (name: string) => Promise<unknown>) => Promise.all(items.map(read));
   const answers = {
-    histories: await all(['web1', 'db2', 'late1'], (host) => client.hostHistory(host)),
+    histories: await all(['web1', 'db2', 'late1'], async (host) => ({
+      ...(await client.hostHistory(host)),
+      recordedSince: undefined,
+    })),
     reports: await all(['monthly', 'dbs', 'cut'], (name) => client.waveReport(name)),
     list: await client.listWaves(),
     deploys: await client.deployRuns('site'),

@@ -1,0 +1,110 @@
+import { expect, test, vi } from 'vitest';
+import { auditAnswers } from '../../src/patching/audit/answers.js';
+import { addHostEvents, readHostEvents } from '../../src/patching/audit/event-store.js';
+import { listWaves, readUndone, readWave, storeRun } from '../../src/patching/audit/wave-store.js';
+import { Collector, gapsSince } from '../../src/records/collector.js';
+import { requireOwner } from '../../src/records/owner.js';
+import { writeSetting } from '../../src/records/settings.js';
+import { onBothDatabases } from '../support/databases.js';
+import { CURL, day, ledger } from './ledgers.js';
+
+const DAY_MS = 86_400_000;
+const BACK = [{ name: 'curl', from: '2', to: '1' }];
+
+function collector(use: (work: any) => Promise<unknown>, more: object = {}) {
+  const records: any = { areKept: true, use };
+  const site = { installation: 'one', taskQueue: 'wavelock', retentionMs: async () => 90 * DAY_MS };
+  return new Collector({ records, sources: [], announce: async () => {}, ...site, ...more });
+}
+
+onBothDatabases((it) => {
+  const store = (run: any) => storeRun(it.db, run, { runId: 'run', refused: false, settled: true });
+  const listed = async () => (await listWaves(it.db, 0)).map(({ wave, compliant }) => `${wave} ${compliant}`);
+
+  test('events that two workers write at once are there once, newest first', async () => {
+    const event = (number: number): any => ({ id: `e${number}`, at: day(number), event: 'install', packages: [CURL] });
+    const events = Array.from({ length: 450 }, (_, number) => ({ host: 'web1', ...event(number) }));
+    await Promise.all([addHostEvents(it.db, events), addHostEvents(it.db, events)]);
+    expect(await readHostEvents(it.db, ['web1'], 0)).toEqual(events.map(({ id, host, ...rest }) => rest).reverse());
+    expect(await readHostEvents(it.db, ['web1'], Date.parse(day(448)))).toHaveLength(2);
+    expect(await it.db.selectFrom('package_lists').select('id').execute()).toHaveLength(1);
+  });
+
+  test('a rollback undoes its wave and one that inherited the work, and none that came later', async () => {
+    await store(ledger('owner', 1));
+    await store(ledger('follower', 2, { outcome: 'installed-by-other', by: 'owner' }));
+    await store(ledger('found', 3, { outcome: 'already-installed' }));
+    await store(ledger('back', 4, {}, { rollbackOf: 'owner' }, BACK));
+    await store(ledger('again', 5));
+    expect(await listed()).toEqual(['again true', 'back true', 'found true', 'follower false', 'owner false']);
+    const undone = [{ by: 'back', hosts: ['web1'] }];
+    expect(await readWave(it.db, 'follower')).toMatchObject({ rolledBack: undone });
+    expect(await readUndone(it.db, 'owner', day(1))).toEqual(undone);
+    expect(await readWave(it.db, 'again')).toMatchObject({ rolledBack: [] });
+  });
+
+  test('no recorded wave is compliant while a rollback cannot be read', async () => {
+    await store(ledger('jan', 1));
+    const catchUp = async () => [{ text: 'wave/back could not be copied.', isRollback: true }];
+    const answerers = auditAnswers({ catchUp }, () => ({}) as any);
+    const ask = (name: string, input: object) => answerers.find((one) => one.name === name)!.answer(it.db, input);
+    expect(await ask('wave', { wave: 'jan' })).toMatchObject({
+      snapshot: { compliant: false, warnings: [expect.stringContaining('wave/back')] },
+    });
+    expect(await ask('wave-list', { since: 0 })).toMatchObject([{ compliant: false }]);
+  });
+
+  test('a wave is listed once for all its attempts, and again if its name is used anew', async () => {
+    const first = ledger('jan', 1, {}, { compliant: false });
+    const retry = ledger('jan', 2);
+    retry.snapshot.attempts.unshift(...first.snapshot.attempts);
+    for (const run of [first, retry, ledger('jan', 200)]) await store(run);
+    expect((await listWaves(it.db, 0)).map(({ attempts }) => attempts!.length)).toEqual([1, 2]);
+    expect((await readWave(it.db, 'jan'))!.snapshot.startedAt).toBe(day(200));
+  });
+
+  test('a wave that was last seen running is not shown as running for ever', async () => {
+    await store(ledger('lost', 1, {}, { status: 'running', finishedAt: undefined, compliant: false }));
+    const ended = { status: 'aborted', finishedAt: expect.any(String), attempts: [{ status: 'aborted' }] };
+    expect((await readWave(it.db, 'lost'))!.snapshot).toMatchObject(ended);
+    expect(await listWaves(it.db, 0)).toMatchObject([ended]);
+  });
+
+  test("another site's database is refused, until it is adopted by name", async () => {
+    await requireOwner(it.db, 'db', 'prod');
+    await expect(requireOwner(it.db, 'db', 'staging', 'other')).rejects.toThrow('"adoptFrom: prod"');
+    await requireOwner(it.db, 'db', 'renamed', 'prod');
+    await expect(requireOwner(it.db, 'db', 'prod')).rejects.toThrow('another site, renamed');
+  });
+
+  test.each([
+    ['an outage within the retention', 'one', 80, 0],
+    ['a longer one', 'one', 100, 1],
+    ['the loss of Temporal', 'former', 1, 1],
+  ])(
+    'after %s, copying goes on where it stopped, and says if something is gone',
+    async (_name, installation, days, gaps) => {
+      const until = Date.now() - days * DAY_MS;
+      await writeSetting(it.db, 'collected', JSON.stringify({ installation, taskQueue: 'wavelock', until }));
+      const source = vi.fn(async (_db: unknown, _pass: any) => []);
+      await collector((work) => work(it.db), { sources: [source] }).catchUp('all');
+      expect(source.mock.calls[0]![1].since).toBeLessThan(until);
+      expect(await gapsSince(it.db, 0)).toHaveLength(gaps);
+    },
+  );
+});
+
+test('an outage is logged once, and announced after ten minutes', async ({ onTestFinished }) => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const [log, announce] = [vi.fn(), vi.fn(async () => {})];
+  const down = collector(() => Promise.reject(new Error('It is down.')), { announce });
+  onTestFinished(() => down.stop());
+  down.start(log);
+  await vi.waitFor(() => expect(log).toHaveBeenCalled());
+  expect(announce).not.toHaveBeenCalled();
+  vi.setSystemTime(Date.now() + 11 * 60_000);
+  down.after(async () => {});
+  await vi.waitFor(() => expect(announce).toHaveBeenCalledWith(expect.objectContaining({ event: 'failed' })));
+  expect(log.mock.calls).toEqual([['ERROR', 'It is down.']]);
+});
