@@ -6,6 +6,7 @@ import { hangsAfterLogin, HostUnreachable } from './errors.js';
 import { Answer } from './protocol/answer.js';
 import { parseJournal } from './protocol/journal.js';
 import { type Item, type Job, type Operation, type Stamp, type Waits, wholeSeconds } from './protocol/operation.js';
+import { adviceIn, contentsIn } from './protocol/scan.js';
 import type {
   Author,
   HostActivity,
@@ -17,6 +18,7 @@ import type {
   Probe,
   RestartReport,
 } from './rules/facts.js';
+import type { HostContents, HostScan, InUse } from './rules/scan.js';
 import { allowedRestarts, type RestartGroup } from './rules/services.js';
 import type { Reply } from './transport.js';
 import type { CommandResult, HostClient, HostClientOptions } from './types.js';
@@ -33,6 +35,9 @@ const QUICK_MS = 2 * MINUTE_MS;
 const PROBE_MS = 30 * MINUTE_MS;
 const HOOK_OUTPUT_CHARACTERS = 4000;
 const LAST_WORDS_CHARACTERS = 400;
+
+const ALL: PatchRequest = { patch: { kind: 'set', name: 'all' } };
+const SECURITY: PatchRequest = { patch: { kind: 'set', name: 'security' } };
 
 export type Channel = (operation: Operation, waits: Waits, timeoutMs?: number) => Promise<Reply>;
 
@@ -57,6 +62,21 @@ export class ScriptHostClient implements HostClient {
       facts: this.factsIn(answer),
       findings: items.map((item, index) => answer.finding(index + 1, item, item.command?.reboot)),
     };
+  }
+
+  async scan(): Promise<HostScan | InUse> {
+    const items = this.withConfig([ALL, SECURITY]);
+    const answer = await this.ask({ name: 'scan', items, securitySources: this.options.securitySources }, PROBE_MS);
+    const contents = this.contentsIn(answer);
+    if ('inUseBy' in contents) return contents;
+    const findings = { all: answer.finding(1, ALL), security: answer.finding(2, SECURITY) };
+    const noAdvice = answer.one('no-advice');
+    const complaint = noAdvice && redactOutput(noAdvice, this.options.secretNames ?? []).trim();
+    return { ...contents, ...findings, advice: adviceIn(answer), noAdvice: complaint };
+  }
+
+  async contents(): Promise<HostContents | InUse> {
+    return this.contentsIn(await this.ask({ name: 'contents' }, QUICK_MS));
   }
 
   async install(job: string, items: readonly InstallItem[]): Promise<InstallReport> {
@@ -150,6 +170,11 @@ export class ScriptHostClient implements HostClient {
     return answer.facts(this.options.neverRestart);
   }
 
+  private contentsIn(answer: Answer): HostContents | InUse {
+    const inUseBy = answer.one('in-use');
+    return inUseBy === undefined ? contentsIn(answer, this.factsIn(answer)) : { inUseBy };
+  }
+
   private stamp(job: string): Stamp {
     return { job, host: this.host, installation: this.options.installation };
   }
@@ -167,7 +192,7 @@ export class ScriptHostClient implements HostClient {
 
   private send(operation: Operation, timeoutMs?: number): Promise<Reply> {
     const { managerMs = MANAGER_WAIT_MS, rebootMs = REBOOT_WAIT_MS } = this.options.waits ?? {};
-    const allowedMs = operation.name === 'probe' ? Math.min(managerMs, PROBE_MANAGER_WAIT_MS) : managerMs;
+    const allowedMs = ['probe', 'scan'].includes(operation.name) ? Math.min(managerMs, PROBE_MANAGER_WAIT_MS) : managerMs;
     const waits = { managerSeconds: wholeSeconds(allowedMs), rebootSeconds: wholeSeconds(rebootMs) };
     return this.channel(operation, waits, timeoutMs);
   }

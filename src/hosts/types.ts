@@ -11,6 +11,7 @@ import type {
   RestartReport,
 } from './rules/facts.js';
 import type { Machine } from './rules/machine.js';
+import type { HostContents, HostScan, InUse } from './rules/scan.js';
 import type { RestartGroup } from './rules/services.js';
 
 export interface CommandPatch {
@@ -57,6 +58,10 @@ export interface CommandResult {
 export interface HostClient {
   /** Installs nothing and takes no lock. Refreshes the package index only if the answer depends on it. */
   probe(requests: readonly PatchRequest[]): Promise<Probe>;
+  /** Refreshes the package index, and changes nothing else. It leaves a host alone on which an install runs. */
+  scan(): Promise<HostScan | InUse>;
+  /** The part of a scan that needs no package index. */
+  contents(): Promise<HostContents | InUse>;
   /**
    * Starts the detached job `job`, or rejoins it, and waits for its end. Under the host's lock the job journals,
    * checks, installs all that is missing in one transaction, and reads back.

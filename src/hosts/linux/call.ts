@@ -121,8 +121,11 @@ function ownCall(operation: Operation): Call {
       const values = { command: operation.command, seconds: wholeSeconds(operation.timeoutMs) };
       return { entry: 'run_test', values: assignments(values) };
     }
+    case 'contents':
+      return { entry: 'contents', values: '' };
     case 'probe':
-      return { entry: 'probe', values: itemValues(operation) };
+    case 'scan':
+      return { entry: operation.name, values: itemValues(operation) };
     case 'install':
       return jobCall(operation, 'run_job', itemValues(operation));
     case 'download':

@@ -27,6 +27,7 @@ const AWK_PARTS = [
   'transaction',
   'results',
   'reboot',
+  'scan',
 ];
 const AWK_FILES = AWK_PARTS.map((name) => `awk/${name}.awk`);
 const COMMON_FILES = [
@@ -47,6 +48,7 @@ const COMMON_FILES = [
   'command',
   'restart',
   'reboot',
+  'scan',
 ].map((name) => `shell/${name}.sh`);
 
 function traitsFunction(manager: PackageManager): string {

@@ -19,6 +19,8 @@ start_unit() { await_runner; }
 # Only a command patch can make it need a reboot.
 system_causes() { cause evidence; }
 
+say_kernel() { :; }
+
 # The worker's own services are not for practice either.
 stale_services() { :; }
 

@@ -28,8 +28,8 @@ export interface Job {
 }
 
 export type Operation =
-  | { name: 'facts' | 'activity' | 'clear' | 'journal' }
-  | ({ name: 'probe' } & Request)
+  | { name: 'facts' | 'activity' | 'clear' | 'journal' | 'contents' }
+  | ({ name: 'probe' | 'scan' } & Request)
   | ({ name: 'install' } & Job & Request)
   | ({ name: 'download' } & Job & Request)
   | ({ name: 'restart'; groups: readonly RestartGroup[]; waves: readonly Author[] } & Job)

@@ -8,13 +8,32 @@ export interface InstalledPackage {
   /** The source package and its own version, by which Debian and Ubuntu name what is vulnerable. Else as above. */
   source: string;
   sourceVersion: string;
+  /** The CVEs and advisories that this version has fixed, by the host's own advisories. apt has none. */
+  fixes?: string[];
 }
 
 /** From the least to the worst. */
 export const SEVERITIES = ['negligible', 'low', 'medium', 'high', 'critical'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
-/** What the host's own advisories say of the updates of one package. apt has none. */
+/** Debian's, Microsoft's and the rpm vendors' words for the same. */
+const SYNONYMS = new Map([
+  ['important', 'high'],
+  ['moderate', 'medium'],
+  ['unimportant', 'negligible'],
+]);
+
+/** Undefined for words such as `not yet assigned`. */
+export function severityNamed(word: string | undefined): Severity | undefined {
+  // Debian marks a rating that it has taken from NVD with stars.
+  const plain = word?.toLowerCase().replace(/\*+$/, '') ?? '';
+  return SEVERITIES.find((it) => it === (SYNONYMS.get(plain) ?? plain));
+}
+
+export const worstOf = (severities: readonly (Severity | undefined)[]): Severity | undefined =>
+  SEVERITIES.findLast((it) => severities.includes(it));
+
+/** What the host's own advisories say of an update. apt has none. */
 export interface Advice {
   advisories: string[];
   cves: string[];
@@ -36,8 +55,10 @@ export interface HostContents {
 export interface HostScan extends HostContents {
   all: Finding;
   security: Finding;
-  /** By the name of a package. */
+  /** By `name=version` of an update. */
   advice: Map<string, Advice>;
+  /** The package manager's words, if it could not list its advisories. */
+  noAdvice?: string;
 }
 
 /** An install was running, so the host was left alone. */

@@ -11,7 +11,7 @@ function Get-RunArguments([string]$Path) {
   "-NoProfile -NonInteractive -ExecutionPolicy Bypass -Command `"& ([scriptblock]::Create($text))`""
 }
 
-function Test-Probe { $request.name -eq 'probe' }
+function Test-Probe { 'probe', 'scan' -contains $request.name }
 
 # Probes are many and never rejoined, so they are kept apart from the results that a retry may still ask for.
 function Get-JobPath([string]$Name) { [IO.Path]::Combine($state, $(if (Test-Probe) { 'probes' } else { 'jobs' }), $request.folder, $Name) }

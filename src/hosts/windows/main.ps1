@@ -1,10 +1,9 @@
 # What the worker can ask of a Windows host. It answers in the same records as a Linux host.
 # $source is this whole program when it comes over SSH, and empty when a scheduled task runs it.
 
-function Invoke-Probe {
-  $plans = @(Get-Plans)
-  for ($i = 0; $i -lt $plans.Count; $i++) {
-    $item = $request.items[$i]; $plan = $plans[$i]; $n = $i + 1
+function Add-Findings([object[]]$Plans) {
+  for ($i = 0; $i -lt $Plans.Count; $i++) {
+    $item = $request.items[$i]; $plan = $Plans[$i]; $n = $i + 1
     if ($item.kind -eq 'command') {
       [IO.File]::AppendAllText((Get-JobPath 'steps'), '.')
       $plan = Invoke-Check $item
@@ -23,7 +22,6 @@ function Invoke-Probe {
     foreach ($why in $plan.Why) { Add-Answer "why $n $why" }
     if ($plan.Newer) { Add-Answer "newer $n $($plan.Newer)" }
   }
-  Add-Facts
 }
 
 function Invoke-Operation {
@@ -31,6 +29,8 @@ function Invoke-Operation {
     'facts' { Assert-Back; Add-Facts }
     'activity' { Add-Activity }
     'probe' { Assert-Back; Join-Probe $source }
+    'scan' { Assert-Back; Join-Probe $source }
+    'contents' { Assert-Back; Add-Clock; Add-Facts }
     'install' { Join-Job $source }
     'download' { Join-Job $source }
     'reboot' { Join-Job $source }
@@ -50,7 +50,8 @@ function Invoke-Operation {
 
 function Invoke-Task {
   switch ($request.name) {
-    'probe' { Invoke-Probe }
+    'probe' { Add-Findings @(Get-Plans); Add-Facts }
+    'scan' { Invoke-Scan }
     'install' { Invoke-InstallJob }
     'download' { Invoke-DownloadJob }
     'reboot' { Invoke-RebootJob }

@@ -21,6 +21,7 @@ const FILES = [
   'updates',
   'download',
   'install',
+  'scan',
   'main',
 ];
 
@@ -58,6 +59,7 @@ function describe(item: Item): object {
 function values(operation: Operation): object {
   switch (operation.name) {
     case 'probe':
+    case 'scan':
       return { folder: `probe-${randomUUID()}`, items: operation.items.map(describe) };
     case 'install':
     case 'download':

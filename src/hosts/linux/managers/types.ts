@@ -15,6 +15,8 @@ export interface Remedies {
  *
  *     NAME_detect             Succeeds if this is the host's manager.
  *     NAME_database           Prints what is installed, as the records of ../awk/database.awk.
+ *     NAME_contents           Prints the same with each package's source, as `has` of ../awk/scan.awk.
+ *     NAME_advice             Prints `advises` of that file for the repositories' advisories, installed or not.
  *     NAME_holder             Succeeds, and sets $holder, if a process holds the manager's lock.
  *     NAME_causes RELEASE     Calls `cause` with each record of ../awk/reboot.awk. RELEASE is the running kernel.
  *     NAME_refresh            Refreshes the package index. Fails if any repository cannot be read.

@@ -78,6 +78,12 @@ system_causes() {
   fi
 }
 
+say_kernel() {
+  local running
+  read -r running </proc/sys/kernel/osrelease
+  [ -e /run/systemd/container ] || say "running-kernel $running"
+}
+
 disk_faults() {
   local folder
   # shellcheck disable=SC2086

@@ -8,6 +8,16 @@ apt_database() {
   dpkg-query -W -f='dpkg ${Package} ${Architecture} ${Status} ${Version} ${Config-Version} @${db-fsys:Last-Modified}\n'
 }
 
+apt_contents() {
+  local rows
+  # shellcheck disable=SC2016
+  rows=$(dpkg-query -W -f='${Status} ${Package}:${Architecture} ${Version} ${source:Package} ${source:Version}\n') || return
+  say "$rows" | awk '$3 != "not-installed" && $3 != "config-files" { print "has", $4, $5, $6, $7 }'
+}
+
+# Its repositories have no advisories.
+apt_advice() { :; }
+
 # unattended-upgrades may let go of dpkg's locks between its steps, and gives up if it cannot have them back. Its own
 # lock lasts for the whole run. unattended-upgrade-shutdown, which always runs, holds none.
 apt_holder() {

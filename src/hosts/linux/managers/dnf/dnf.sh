@@ -21,6 +21,7 @@ dnf_ready() {
 
 dnf_writable() { rpm_writable; }
 dnf_database() { rpm_database; }
+dnf_contents() { rpm_contents; }
 dnf_repair() { rpm_repair; }
 
 dnf_holder() {

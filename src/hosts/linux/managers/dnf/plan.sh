@@ -63,7 +63,7 @@ dnf_listed_updates() {
     { update = id(field[1]) " " field[2]; print record, update }'
 }
 
-# Sets $advisories to `ADVISORY IS_SECURITY IS_INSTALLED ID VERSION` for all that concern an installed package.
+# Sets $advisories to `ADVISORY IS_SECURITY IS_INSTALLED ID VERSION SEVERITY|-` for all that concern an installed package.
 # With --with-cve, ADVISORY is a CVE.
 dnf_read_advisories() {
   local output
@@ -74,10 +74,22 @@ dnf_read_advisories() {
       for (f = 3; f <= NF; f++) if (match($f, /-[^-]+-[^-]+\.[a-z][a-z0-9_]*$/)) {
         name = substr($f, 1, RSTART - 1); version = arch = substr($f, RSTART + 1)
         sub(/\.[^.]+$/, "", version); sub(/.*\./, "", arch)
+        # dnf 4 writes Important/Sec., and dnf 5 has a column for it.
+        severity = $(f - 1)
+        if (!sub(/\/Sec\.$/, "", severity) && f == 3) severity = "-"
         # Oracle lists its Ksplice and FIPS builds for hosts that cannot have them. Those that can see them as updates.
-        if (arch != "src" && version !~ /ksplice|_fips/) print $1, ($2 ~ /Sec\.$|^security$/), is_installed, name ":" arch, version
+        if (arch != "src" && version !~ /ksplice|_fips/) print $1, ($2 ~ /Sec\.$|^security$/), is_installed, name ":" arch, version, severity
       }
     }')
+}
+
+dnf_advice() {
+  local advisories option
+  dnf_ready
+  for option in '' --with-cve; do
+    dnf_read_advisories $option || return
+    say "$advisories" | awk '$2 { print "advises", $4, $5, $1, $6 }'
+  done
 }
 
 # Sets $selection to dnf's option for a set, an advisory or a CVE, and $fixes to the versions that its advisories

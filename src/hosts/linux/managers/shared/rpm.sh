@@ -35,6 +35,15 @@ rpm_database() {
   if [ -s "$state/transaction" ] && read -r _ _ _ rest <"$state/transaction"; then say "in-transaction $rest"; fi
 }
 
+rpm_contents() {
+  local rows
+  rows=$(rpm -qa --qf '%{NAME}:%{ARCH} %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE} %{SOURCERPM}\n') || return
+  say "$rows" | awk '$1 !~ /^gpg-pubkey:/ {
+    if (!sub(/-[^-]+-[^-]+$/, "", $3)) { $3 = $1; sub(/:.*/, "", $3) }
+    print "has", $1, $2, $3, $2
+  }'
+}
+
 rpm_writable() { [ -w /usr ]; }
 
 # Prints the names of package IDs.

@@ -80,19 +80,50 @@ zypper_plan_update() {
   zypper_kept "$taken" "$(zypper_xml '$1 == "update" { print id(), attribute("edition") }')"
 }
 
-# Prints "ID VERSION" for what the patches fix. A patch conflicts with the versions that it replaces.
-zypper_fixes() {
+# Prints "ID VERSION PATCH" for what the patches fix. A patch conflicts with the versions that it replaces.
+zypper_conflicts() {
   zypper_query info --conflicts -t patch "$@" || return
   say "$output" | awk '
+    /^Name *:/ { patch = $NF }
     /^[^ ]/ { taking = /^Conflicts/ }
     taking && NF >= 3 && $(NF - 1) == "<" && $(NF - 2) !~ /^srcpackage:|\.(no)?src$/ {
       id = $(NF - 2)
       if (match(id, /\.(noarch|x86_64(_v[0-9])?|i[3-6]86|aarch64|armv[67]h?l|ppc(64(le)?)?|s390x?|riscv64)$/))
         id = substr(id, 1, RSTART - 1) ":" substr(id, RSTART + 1)
-      print id, $NF
-      found = 1
+      print id, $NF, patch
+    }'
+}
+
+# The same without the patch.
+zypper_fixes() {
+  local conflicts
+  conflicts=$(zypper_conflicts "$@") || { say "$conflicts" && return 1; }
+  [ -n "$conflicts" ] || { say 'Error: zypper names no package for a patch' && return 1; }
+  say "$conflicts" | cut -d ' ' -f 1,2
+}
+
+# shellcheck disable=SC2016,SC2046
+zypper_advice() {
+  local output patches conflicts
+  zypper_query --xmlout list-patches --all || return
+  patches=$(zypper_xml '
+    $1 == "update" {
+      patch = attribute("name"); severity = attribute("severity"); cves = ""
+      counts = attribute("category") == "security" && attribute("status") ~ /^(needed|unwanted|applied)$/
     }
-    END { if (!found) { print "Error: zypper names no package for a patch"; exit 1 } }'
+    $1 == "issue" && attribute("type") == "cve" { cves = cves " " attribute("id") }
+    /^\/update>/ && counts { print "patch", patch, (severity == "" ? "-" : severity), patch cves }')
+  [ -n "$patches" ] || return 0
+  conflicts=$(zypper_conflicts $(say "$patches" | awk '!seen[$2]++ { print $2 }')) || { say "$conflicts" && return 1; }
+  # A patch names every architecture and subpackage, of which the host has few.
+  printf '%s\n' "$database" "$patches" conflicts "$conflicts" | awk '
+    $0 == "conflicts" { is_conflict = 1; next }
+    !is_conflict && $1 == "rpm" { has[$2] = has[$2 ":" $3] = 1 }
+    !is_conflict && $1 == "patch" { severity[$2] = $3; for (f = 4; f <= NF; f++) names[$2] = names[$2] " " $f }
+    is_conflict && $1 in has {
+      count = split(names[$3], list, " ")
+      for (k = 1; k <= count; k++) print "advises", $1, $2, list[k], severity[$3]
+    }'
 }
 
 # zypper gives up on all patches if one cannot be had, so a list that it refuses is tried in halves.

@@ -4,6 +4,7 @@
 zypper_detect() { [ -d /etc/zypp ] && command -v zypper; }
 zypper_writable() { rpm_writable; }
 zypper_database() { rpm_database; }
+zypper_contents() { rpm_contents; }
 zypper_repair() { rpm_repair; }
 zypper_holder() { rpm_holder || pid_file_holder /run/zypp.pid; }
 
