@@ -6,8 +6,9 @@ import { type Verification, verifyDeploy, type VerifyOptions } from './deploys/c
 import { deployRunsQuestion } from './deploys/rules/archive.js';
 import type { DeployRequest, DeployRun } from './deploys/rules/deploy.js';
 import { listClaims } from './patching/client/claims.js';
+import { type FleetScan, fleetUpdates, scanFleet, type ScanOptions } from './patching/client/fleet.js';
+import { fleetStatus } from './patching/client/fleet-status.js';
 import { hostHistory, listAllWaves, reportOfAnyAge, type WaveList } from './patching/client/history.js';
-import { hostsStatus } from './patching/client/hosts.js';
 import { planRollback, type RollbackOptions, startRollback } from './patching/client/rollbacks.js';
 import { steer } from './patching/client/steering.js';
 import { type StartOptions, Waves } from './patching/client/waves.js';
@@ -15,8 +16,9 @@ import type { SavedPlan } from './patching/planning/plan-file.js';
 import type { WaveInput } from './patching/planning/wave-schema.js';
 import type { ClaimReport, PlanReport, WaveReport } from './patching/report/documents.js';
 import type { RollbackPlan } from './patching/report/rollback.js';
-import type { HostAttention } from './patching/rules/attention.js';
+import type { FleetStatus, HostAttention } from './patching/rules/attention.js';
 import type { HostHistory } from './patching/rules/audit.js';
+import type { FleetUpdates } from './patching/rules/fleet.js';
 import type { ReconcileReport } from './patching/rules/reconcile/result.js';
 import type { WaveHeadline } from './patching/rules/snapshot.js';
 import { sinceOf } from './platform/since.js';
@@ -38,6 +40,8 @@ export type { WaveStatus } from './patching/rules/snapshot.js';
 export type { Wait } from './patching/rules/waits.js';
 export type { ClaimReport, DeployHistory, DeployRequest, DeployRun, PlanReport, ReconcileReport, SavedPlan };
 export type { HostAttention, HostHistory, WaveList };
+export type { HostUpdate } from './patching/rules/fleet.js';
+export type { FleetScan, FleetStatus, FleetUpdates, ScanOptions };
 export type { DeployLog, Verification, VerifyOptions };
 export type { RollbackOptions, RollbackPlan, StartOptions, WaveHeadline, WaveInput, WaveReport };
 
@@ -143,9 +147,21 @@ export class Wavelock {
     return listAllWaves(this.waves, Date.now() - sinceOf(since, 'since'));
   }
 
-  /** Across waves: the hosts that failed, are drained, are not back or owe a reboot. */
-  hostsStatus(): Promise<HostAttention[]> {
-    return hostsStatus(this.waves.site, this.waves.pages);
+  /** Across waves and scans: the hosts that failed, are drained, are not back, are behind or owe a reboot. */
+  hostsStatus(): Promise<FleetStatus> {
+    return fleetStatus(this.waves);
+  }
+
+  /** Reads these hosts, or all, into the records. Resolves also if it missed some, so look at `missed`. */
+  async scanHosts(pattern?: string, options?: ScanOptions): Promise<FleetScan> {
+    await requireWorker(this.client, this.taskQueue);
+    return scanFleet(this, { pattern }, options);
+  }
+
+  /** What these hosts, or all, are known to lack. It asks no host. */
+  async hostUpdates(pattern?: string): Promise<FleetUpdates> {
+    await requireWorker(this.client, this.taskQueue);
+    return fleetUpdates(this, { pattern });
   }
 
   /** What was changed on a host, which may be called by any of its names. The period is a year unless it is given. */

@@ -5,7 +5,9 @@ import { createCollector } from './activities/collector.js';
 import { createActivities } from './activities/index.js';
 import { createHostClientPool } from './hosts/pool.js';
 import type { HostClientPool } from './hosts/types.js';
+import { keepGauges } from './patching/fleet/gauges.js';
 import { LIMITS } from './patching/rules/wave.js';
+import { reloadingSite } from './patching/site.js';
 import { loadConfig } from './platform/config/load.js';
 import type { Config } from './platform/config/schema.js';
 import { reloading } from './platform/files/reloading.js';
@@ -67,7 +69,7 @@ export async function startWorker(
   const collector = createCollector(context);
   const activities = await createActivities({ ...context, collector }, hostClients);
   // Only now: an unused runtime would keep the process alive after a failure to connect.
-  const { logger } = installRuntime(config.fresh());
+  const { logger, metricMeter } = installRuntime(config.fresh());
   const connection = await NativeConnection.connect(cluster.options);
   const worker = await Worker.create({
     connection,
@@ -88,7 +90,10 @@ export async function startWorker(
     // A dead worker's workflows wait this long before another worker gets them.
     stickyQueueScheduleToStartTimeout: '3s',
   });
+  const stopping = new AbortController();
+  if (config.current().metrics) void keepGauges(metricMeter, { records, site: reloadingSite(config) }, stopping.signal);
   const stopped = worker.run().finally(async () => {
+    stopping.abort();
     await collector.stop();
     await hostClients.close();
     await records.close();

@@ -1,5 +1,6 @@
 // What is done on a host itself.
 import { Context } from '@temporalio/activity';
+import { stepEndOf } from '../patching/rules/next-scan.js';
 import type { Cleared } from '../patching/rules/attention.js';
 import type { SlotHolder } from '../patching/rules/limit.js';
 import type {
@@ -21,6 +22,7 @@ import { isMarkedDown, recoverHolders } from '../patching/visit/down.js';
 import type { RestartOrder } from '../patching/visit/restart.js';
 import { type HostNeeds, HostStep } from '../patching/visit/steps.js';
 import { heartbeating } from './context.js';
+import type { AfterStep } from './scans.js';
 
 export interface HostActivities {
   inspectHost(this: void, host: string, works: ParticipantWork[], start?: VisitStart): Promise<Inspection>;
@@ -68,20 +70,32 @@ export interface HostActivities {
   recoverHolders(this: void, limit: string, runId: string): Promise<SlotHolder[]>;
 }
 
-export function hostActivities(needs: HostNeeds): HostActivities {
+export function hostActivities(needs: HostNeeds, afterStep: AfterStep): HostActivities {
   function onHost<T>(key: string, start: VisitStart | undefined, work: (step: HostStep) => Promise<T>): Promise<T> {
     const { attempt, workflowExecution } = Context.current().info;
     const context = { start, runId: workflowExecution?.runId, isRetry: attempt > 1, delays: new Delays() };
     return heartbeating((signal) => work(new HostStep(needs, key, { ...context, signal })), context.delays.list);
   }
 
+  function changing<T extends InstallEnd | RebootEnd | RestartEnd>(
+    key: string,
+    start: VisitStart | undefined,
+    work: (step: HostStep) => Promise<T>,
+  ): Promise<T> {
+    return onHost(key, start, async (step) => {
+      const end = await work(step);
+      await afterStep(key, stepEndOf(end));
+      return end;
+    });
+  }
+
   return {
     inspectHost: (key, works, start) => onHost(key, start, (step) => step.inspect(works)),
     downloadOnHost: (key, job, works, start) => onHost(key, start, (step) => step.download(job, works)),
-    restartServices: (key, order, start) => onHost(key, start, (step) => step.restart(order)),
-    installOnHost: (key, job, works, start) => onHost(key, start, (step) => step.install(job, works)),
+    restartServices: (key, order, start) => changing(key, start, (step) => step.restart(order)),
+    installOnHost: (key, job, works, start) => changing(key, start, (step) => step.install(job, works)),
     rebootHost: (key, job, bootId, policies, start) =>
-      onHost(key, start, (step) => step.reboot({ job, bootId, policies })),
+      changing(key, start, (step) => step.reboot({ job, bootId, policies })),
     markUnfinished: (key, unfinished, start, drained) => onHost(key, start, (step) => step.mark(unfinished, drained)),
     async runHooks(key, kind, waves, start, changes = []) {
       const end = await onHost(key, start, (step) => step.runHooks(kind, waves, changes));

@@ -1,6 +1,7 @@
 // Each member of these groups is an activity type. Histories store their names, arguments and results.
 import type { HostClientPool } from '../hosts/types.js';
 import { Pages } from '../patching/client/pages.js';
+import { fleetAnswers } from '../patching/fleet/answers.js';
 import { hostOpener, reloadingSite } from '../patching/site.js';
 import { KeptSettings } from '../patching/visit/settings.js';
 import { detectSearchAttributes } from '../platform/temporal/search-attributes.js';
@@ -15,6 +16,7 @@ import { notifyActivities } from './notify.js';
 import { type PlanningActivities, planningActivities } from './planning.js';
 import { type ReconcileActivities, reconcileActivities } from './reconcile.js';
 import { recordActivities } from './records.js';
+import { recordKeeper, scanActivities } from './scans.js';
 import { scheduleActivities } from './schedules.js';
 import { type VisitActivities, visitActivities } from './visits.js';
 import { type WaveActivities, waveActivities } from './waves.js';
@@ -34,15 +36,18 @@ export async function createActivities(context: WorkerContext, hostClients: Host
   const site = reloadingSite(config);
   const openHost = hostOpener(site, hostClients, installation);
   const settings = new KeptSettings(site, dir);
+  const scanNeeds = { client, taskQueue, site, openHost, records, installation };
+  const hostNeeds = { client, taskQueue, pages, site, settings, pool: hostClients, installation };
   // What clients can ask of the records. See `answering` and `lookUp`.
-  const answerers: Answerer[] = [...collectedAnswers(context, site)];
+  const answerers: Answerer[] = [...collectedAnswers(context, site), ...fleetAnswers(site)];
   return failingFast({
     ...recordActivities(records, answerers),
     ...planningActivities({ client, taskQueue, pages, site, openHost, searchAttributesFor }),
     ...waveActivities({ collector: context.collector, client, taskQueue, pages, site, searchAttributesFor }),
     ...visitActivities({ client, taskQueue, pages, site, settings, searchAttributesFor }),
-    ...hostActivities({ client, taskQueue, pages, site, settings, pool: hostClients, installation }),
-    ...clusterActivities({ client, taskQueue, pages, site, settings, pool: hostClients, installation }),
+    ...hostActivities(hostNeeds, recordKeeper(scanNeeds)),
+    ...clusterActivities(hostNeeds),
+    ...scanActivities(scanNeeds),
     ...reconcileActivities({ client, taskQueue, pages, openHost, installation }),
     ...advisoryActivities(context),
     ...notifyActivities(context),

@@ -118,8 +118,17 @@ function addHosts(program: Command): void {
     run(async () => (await import('./inventory.js')).resolve),
   );
   hosts
+    .command('scan [pattern]')
+    .description('read and store what hosts have and lack; changes only their package index; exits 1 if it misses one')
+    .action(run(async () => (await import('./fleet.js')).scan));
+  hosts
+    .command('updates [pattern]')
+    .description('what hosts are known to lack, the most urgent first; asks no host')
+    .option('--csv <file>', 'write a spreadsheet')
+    .action(run(async () => (await import('./fleet.js')).updates));
+  hosts
     .command('status [pattern]')
-    .description('across waves: which hosts failed, are drained, are not back or owe a reboot')
+    .description('across waves and scans: which hosts failed, are drained, are not back, are behind or owe a reboot')
     .action(run(async () => (await import('./hosts.js')).status));
   hosts
     .command('history <host>')

@@ -12,7 +12,7 @@ export async function connectSite(cli: Cli): Promise<SiteClient> {
 }
 
 /** The embedded server has this very config's worker, so only a cluster's needs the comparison. */
-async function knownMachines(cli: Cli): Promise<KnownMachines | undefined> {
+export async function knownMachines(cli: Cli): Promise<KnownMachines | undefined> {
   const config = await cli.config();
   if (config.inventory.length === 0 || !clusterOf(config)) return undefined;
   const { inventoryOf } = await import('../hosts/inventory/index.js');

@@ -1,14 +1,16 @@
 // The `hosts` commands that ask Temporal.
-import { hostsStatus, type HostWhy, whyHost } from '../patching/client/hosts.js';
-import type { HostAttention } from '../patching/rules/attention.js';
+import { fleetStatus } from '../patching/client/fleet-status.js';
+import { type HostWhy, whyHost } from '../patching/client/hosts.js';
+import type { FleetStatus, HostAttention } from '../patching/rules/attention.js';
 import { describeWait } from '../patching/rules/waits.js';
 import { provenance } from '../platform/provenance.js';
 import { table } from '../platform/rules/table.js';
+import { counted, some } from '../platform/rules/text.js';
 import { connectSite, connectWaves } from './connect-waves.js';
 import { keyOf, keysOf } from './names.js';
 import type { Cli, Result } from './run.js';
 
-function troublesOf({ failed, healthy, drained, unreachable, reboot, oldKernel, limits }: HostAttention): string {
+function troublesOf({ failed, healthy, drained, unreachable, reboot, oldKernel, limits, scan }: HostAttention): string {
   const troubles = [
     ...failed.map(({ patch, outcome, wave }) => `${patch} ${outcome === 'pending' ? 'unknown' : outcome} in ${wave}`),
     unreachable && failed.length === 0 && 'unreachable',
@@ -18,18 +20,34 @@ function troublesOf({ failed, healthy, drained, unreachable, reboot, oldKernel, 
     reboot === 'owed' && !oldKernel && 'owes a reboot',
     reboot === 'not-back' && 'not back',
     limits.length > 0 && `counts as down in ${limits.join(', ')}`,
+    scan?.state === 'behind' && `lacks ${counted(scan.updates, 'update')} (${scan.securityUpdates} security)`,
+    scan?.state === 'unknown' && `updates unknown: ${scan.detail}`,
   ];
   return troubles.filter(Boolean).join('; ');
 }
 
+function statusText({ hosts, unscanned = [], noScans }: FleetStatus): string {
+  const rows = hosts.map((it) => [it.host, it.wave ?? '', it.at ?? it.scan?.scannedAt ?? '', troublesOf(it)]);
+  const never = `${counted(unscanned.length, 'host')} never scanned, and so unknown: ${some(unscanned)}.`;
+  const gap = noScans
+    ? `What the hosts lack is unknown. ${noScans}`
+    : unscanned.length > 0 && `${never} Run "wavelock hosts scan".`;
+  const nothing = gap ? 'No wave has left a host in trouble.' : 'No host needs attention.';
+  return [rows.length > 0 ? table([['HOST', 'LAST WAVE', 'SEEN', 'STATE'], ...rows]) : nothing, gap]
+    .filter(Boolean)
+    .join('\n');
+}
+
 export async function status(cli: Cli, pattern: string | undefined): Promise<Result> {
   const keys = pattern === undefined ? undefined : await keysOf(cli, pattern);
-  const { site, pages } = await connectWaves(cli, 'server');
-  const all = await hostsStatus(site, pages);
-  const hosts = all.filter(({ host }) => keys?.has(host) ?? true);
-  const rows = hosts.map((it) => [it.host, it.wave ?? '', it.at ?? '', troublesOf(it)]);
-  const text = rows.length > 0 ? table([['HOST', 'LAST WAVE', 'SEEN', 'STATE'], ...rows]) : 'No host needs attention.';
-  return { json: { hosts }, text };
+  const isAskedFor = (host: string): boolean => keys?.has(host) ?? true;
+  const { hosts, unscanned, noScans } = await fleetStatus(await connectWaves(cli, 'server'));
+  const json = {
+    hosts: hosts.filter(({ host }) => isAskedFor(host)),
+    unscanned: unscanned?.filter(isAskedFor),
+    noScans,
+  };
+  return { json, text: statusText(json) };
 }
 
 function whyText({ host, visit, waiting, claims, limits }: HostWhy): string {

@@ -31,7 +31,7 @@ function warningsOf(config: Config): string[] {
 }
 
 function render(rows: (Omit<ScheduleInfo, 'status'> & { state: string })[]): string {
-  if (rows.length === 0) return 'The config has no "schedules", and no deploy with a "cron".';
+  if (rows.length === 0) return 'The config has no "schedules", and no deploy or scan with a "cron".';
   const lines = rows.flatMap(({ id, state, paused, cron, offset, timezone, next: [first, ...later] }) => [
     [
       id,

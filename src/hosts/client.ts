@@ -192,7 +192,9 @@ export class ScriptHostClient implements HostClient {
 
   private send(operation: Operation, timeoutMs?: number): Promise<Reply> {
     const { managerMs = MANAGER_WAIT_MS, rebootMs = REBOOT_WAIT_MS } = this.options.waits ?? {};
-    const allowedMs = ['probe', 'scan'].includes(operation.name) ? Math.min(managerMs, PROBE_MANAGER_WAIT_MS) : managerMs;
+    const allowedMs = ['probe', 'scan'].includes(operation.name)
+      ? Math.min(managerMs, PROBE_MANAGER_WAIT_MS)
+      : managerMs;
     const waits = { managerSeconds: wholeSeconds(allowedMs), rebootSeconds: wholeSeconds(rebootMs) };
     return this.channel(operation, waits, timeoutMs);
   }

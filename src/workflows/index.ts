@@ -14,3 +14,4 @@ export { plan } from './plan.js';
 export { syncAdvisories } from './sync-advisories.js';
 export { wave } from './wave/wave.js';
 export { lookUp } from './look-up.js';
+export { rescan, scan } from './scan.js';

@@ -1,5 +1,6 @@
 // Across waves: which hosts need a person.
 import { cached } from '../../platform/rules/lists.js';
+import type { HostCounts } from './fleet.js';
 import type { HostRecord } from './ledger.js';
 import type { LimitStatus } from './limit.js';
 import { isBad, isMet, type Outcome } from './outcomes.js';
@@ -34,6 +35,16 @@ export interface HostAttention {
   failed: { patch: string; wave: string; outcome: Outcome; detail?: string }[];
   /** The limits in which it counts as down. */
   limits: string[];
+  /** What its last scan has found, if that is a reason to look at it. */
+  scan?: Pick<HostCounts, 'state' | 'scannedAt' | 'updates' | 'securityUpdates' | 'detail'>;
+}
+
+export interface FleetStatus {
+  hosts: HostAttention[];
+  /** The hosts that have never been scanned. */
+  unscanned?: string[];
+  /** Why the records could not be read. `hosts` then has only what the waves say. */
+  noScans?: string;
 }
 
 const needsAttention = (it: HostAttention): boolean =>
@@ -103,4 +114,19 @@ export function hostsNeedingAttention(
     for (const { host } of holders) stateOf(host).limits.push(limit);
   }
   return [...hosts.values()].filter(needsAttention).sort((a, b) => a.host.localeCompare(b.host));
+}
+
+/** Adds the hosts that are behind, owe a reboot, or are no longer known. */
+export function withScans(byWaves: readonly HostAttention[], standings: readonly HostCounts[]): FleetStatus {
+  const hosts = new Map(byWaves.map((it) => [it.host, it]));
+  for (const { host, state, scannedAt, updates, securityUpdates, detail, reboot, oldKernel } of standings) {
+    if (scannedAt === null || (state === 'current' && reboot !== 'owed')) continue;
+    const known = hosts.get(host) ?? { host, reboot: 'none', failed: [], limits: [] };
+    const debt = reboot === 'owed' && known.reboot === 'none' ? { reboot, oldKernel } : undefined;
+    hosts.set(host, { ...known, ...debt, scan: { state, scannedAt, updates, securityUpdates, detail } });
+  }
+  return {
+    hosts: [...hosts.values()].sort((a, b) => a.host.localeCompare(b.host)),
+    unscanned: standings.filter(({ scannedAt }) => scannedAt === null).map(({ host }) => host),
+  };
 }

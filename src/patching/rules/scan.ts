@@ -45,6 +45,8 @@ export interface ScanSummary {
   staleServices?: string[];
   /** Why its updates may not be all that it lacks. Its packages are right all the same. */
   doubt?: string;
+  /** Why not even its packages can be trusted until its next scan. */
+  outdated?: string;
   /** Something else to know when reading its updates. */
   note?: string;
 }
@@ -67,11 +69,11 @@ export type ScanState = 'current' | 'behind' | 'unknown';
 
 /** Why nothing may be concluded from this record, if that is so. */
 export function whyOutdated(
-  scan: Pick<ScanSummary, 'scannedAt'> | undefined,
+  scan: Pick<ScanSummary, 'scannedAt' | 'outdated'> | undefined,
   staleAfterMs: number,
   now: number,
 ): string | undefined {
   if (!scan) return 'It has never been scanned.';
-  if (now - Date.parse(scan.scannedAt) <= staleAfterMs) return undefined;
+  if (now - Date.parse(scan.scannedAt) <= staleAfterMs) return scan.outdated;
   return `It has not been scanned within ${formatDuration(staleAfterMs)}.`;
 }

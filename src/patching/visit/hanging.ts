@@ -14,12 +14,21 @@ export interface ProbeLimits {
   reasonToGiveUp?: () => string | undefined;
 }
 
-export async function probeUnlessHung(
+export function probeUnlessHung(
   open: (signal: AbortSignal) => HostClient,
   questions: readonly PatchRequest[],
+  limits: ProbeLimits,
+  signal: AbortSignal,
+): Promise<Probe> {
+  return unlessHung(open, (host) => host.probe(questions), limits, signal);
+}
+
+export async function unlessHung<T>(
+  open: (signal: AbortSignal) => HostClient,
+  ask: (host: HostClient) => Promise<T>,
   { factsMs, reasonToGiveUp }: ProbeLimits,
   outerSignal: AbortSignal,
-): Promise<Probe> {
+): Promise<T> {
   const ending = new AbortController();
   const signal = AbortSignal.any([outerSignal, ending.signal]);
   const giveUp = (message: string): never => {
@@ -39,7 +48,7 @@ export async function probeUnlessHung(
     }
   };
   try {
-    return await Promise.race([open(signal).probe(questions), watch()]);
+    return await Promise.race([ask(open(signal)), watch()]);
   } finally {
     ending.abort();
   }

@@ -92,7 +92,7 @@ test('a retry keeps the real start and every attempt, and repeats no event', asy
     .execute('wave', { workflowId: 'any', taskQueue: 'wavelock', args: [input] })
     .catch(() => {});
   const first = await client.waveReport('dbs');
-  expect(await client.hostsStatus()).toMatchObject([{ host: 'db2', failed: [{ patch: 'fix' }] }]);
+  expect((await client.hostsStatus()).hosts).toMatchObject([{ host: 'db2', failed: [{ patch: 'fix' }] }]);
   lab.remove('db2', 'fail');
   await client.retryWave('dbs', undefined, { requestedBy: 'dave' });
 

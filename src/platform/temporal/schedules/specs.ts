@@ -22,12 +22,13 @@ const MARK = { wavelockSchedule: 1 };
 
 export interface WantedSchedule {
   id: string;
-  kind: 'deploy' | 'wave';
+  kind: 'deploy' | 'wave' | 'scan';
   name: string;
   recurrence: Recurrence;
 }
 
-export function wantedSchedules({ deploys, schedules }: Config): WantedSchedule[] {
+export function wantedSchedules({ deploys, schedules, scan, taskQueue }: Config): WantedSchedule[] {
+  const { cron, timezone } = scan;
   return [
     ...Object.entries(deploys).flatMap(([name, { cron }]) =>
       cron ? [{ id: deployId(name), kind: 'deploy' as const, name, recurrence: { cron, timezone: 'UTC' } }] : [],
@@ -38,6 +39,10 @@ export function wantedSchedules({ deploys, schedules }: Config): WantedSchedule[
       name,
       recurrence,
     })),
+    // Sites can share a namespace, and each has one scan.
+    ...(cron
+      ? [{ id: makeId('scan', taskQueue), kind: 'scan' as const, name: taskQueue, recurrence: { cron, timezone } }]
+      : []),
   ];
 }
 
@@ -76,25 +81,35 @@ function catchUpWindow(recurrence: Recurrence): number {
 
 export type Definition = Required<Pick<ScheduleOptions, 'spec' | 'action' | 'policies'>>;
 
+type Start = Pick<Definition['action'], 'workflowType' | 'workflowId' | 'args' | 'staticSummary'>;
+
+const STARTS: Record<WantedSchedule['kind'], (name: string) => Start> = {
+  deploy: (name) => ({
+    workflowType: 'deploy',
+    workflowId: makeId('deploy-run', name, 'schedule'),
+    args: [{ service: name } satisfies DeploySlot],
+    staticSummary: `Deploy ${name} on schedule`,
+  }),
+  wave: (name) => ({
+    workflowType: 'recurringWave',
+    workflowId: makeId('wave-slot', name),
+    args: [{ schedule: name } satisfies WaveSlot],
+    staticSummary: `Start the recurring wave ${name}`,
+  }),
+  scan: (name) => ({
+    workflowType: 'scan',
+    workflowId: makeId('scan', name, 'schedule'),
+    args: [{}],
+    staticSummary: 'Scan every host',
+  }),
+};
+
 export function definitionOf({ kind, name, recurrence }: WantedSchedule, taskQueue: string): Definition {
   const comment = describeRecurrence(recurrence).slice(0, 200);
   const calendars = patternsOf(recurrence).map((pattern) => ({ ...calendarOf(pattern), comment }));
-  const start =
-    kind === 'deploy'
-      ? {
-          workflowType: 'deploy',
-          workflowId: makeId('deploy-run', name, 'schedule'),
-          args: [{ service: name } satisfies DeploySlot],
-        }
-      : {
-          workflowType: 'recurringWave',
-          workflowId: makeId('wave-slot', name),
-          args: [{ schedule: name } satisfies WaveSlot],
-        };
-  const staticSummary = kind === 'deploy' ? `Deploy ${name} on schedule` : `Start the recurring wave ${name}`;
   return {
     spec: { calendars, timezone: 'UTC' },
-    action: { type: 'startWorkflow', ...start, taskQueue, staticSummary, memo: MARK },
+    action: { type: 'startWorkflow', ...STARTS[kind](name), taskQueue, memo: MARK },
     policies: { overlap: 'SKIP', catchupWindow: catchUpWindow(recurrence), pauseOnFailure: false },
   };
 }

@@ -69,7 +69,7 @@ async function survey(client: Client, config: Config, queues: Queues): Promise<R
   const rows: Row[] = [];
   for (const it of wantedSchedules(config)) rows.push({ ...it, ...(await findSchedule(client, it, ...queues)) });
   for (const id of await listedIds(client)) {
-    const [, kind, name] = /^(deploy|wave)\/(.+)$/.exec(id) ?? [];
+    const [, kind, name] = /^(deploy|wave|scan)\/(.+)$/.exec(id) ?? [];
     if (!name || rows.some((it) => it.id === id)) continue;
     const actual = await describeSchedule(client, id);
     // Another config can share the namespace, with a task queue of its own.

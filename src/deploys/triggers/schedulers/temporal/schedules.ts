@@ -38,7 +38,7 @@ function judge({ scheduleId, action }: ScheduleDescription, service: string): Fi
     const ours = textAt(action.args, 0, 'service') === service;
     return ours ? { deploys: 'yes', why: `It starts the deploy workflow for ${service}.` } : undefined;
   }
-  if (['wave', 'recurringWave', 'reconcile'].includes(action.workflowType)) return undefined;
+  if (['wave', 'recurringWave', 'reconcile', 'scan'].includes(action.workflowType)) return undefined;
   const words = JSON.stringify([scheduleId, action.workflowType, action.workflowId, action.args]).toLowerCase();
   const named = words.includes(service.toLowerCase());
   if (!named && !hintsAtDeploy(words)) return undefined;

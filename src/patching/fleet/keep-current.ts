@@ -1,0 +1,76 @@
+// Keeps the record of a scanned host current while a wave works on it. Nothing here can fail a visit.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { HostUnreachable } from '../../hosts/errors.js';
+import type { HostContents } from '../../hosts/rules/scan.js';
+import { isoTime } from '../../platform/rules/duration.js';
+import { type AfterWork, afterUnreadWork, afterWork, type StepEnd } from '../rules/next-scan.js';
+import type { StoredScan } from '../rules/scan.js';
+import type { OpenHost } from '../site.js';
+import { readPending } from './store.js';
+import { type RecordNeeds, updateRecord } from './update-record.js';
+
+/** A visit waits this long for the database's first answer, and then for the rest. The work goes on without it. */
+const LOOK_UP_MS = 1000;
+const UPDATE_MS = 10_000;
+const READ_MS = 5 * 60_000;
+
+export interface KeepNeeds extends RecordNeeds {
+  openHost: OpenHost;
+  /** Has the host scanned once its visit is over, and waits out an outage of the database. */
+  rescan: (host: string) => Promise<void>;
+  warn: (message: string, error: unknown) => void;
+}
+
+async function update(needs: KeepNeeds, host: string, end: StepEnd): Promise<void> {
+  const client = needs.openHost(host, AbortSignal.timeout(READ_MS));
+  const read = async (): Promise<HostContents | undefined> => {
+    try {
+      const contents = await client.contents();
+      return 'inUseBy' in contents ? undefined : contents;
+    } catch (error) {
+      if (error instanceof HostUnreachable) return undefined;
+      throw error;
+    }
+  };
+  const contents = end === 'lost' ? undefined : await read();
+  const at = isoTime(Date.now());
+  let after: AfterWork | undefined;
+  const next = (earlier: StoredScan | undefined, hasOutsideChanges: boolean): StoredScan | undefined => {
+    if (!earlier) return undefined;
+    after = contents
+      ? afterWork(earlier, contents, at, end === 'unmet' || hasOutsideChanges)
+      : afterUnreadWork(earlier);
+    return after.record;
+  };
+  await updateRecord(needs, { host, at, next, journal: () => client.journal() });
+  if (after?.needsScan) await needs.rescan(host);
+}
+
+async function atMost<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
+  const ending = new AbortController();
+  try {
+    return await Promise.race([work, sleep(ms, undefined, { signal: ending.signal })]);
+  } finally {
+    ending.abort();
+  }
+}
+
+/** It is awaited, so that `hosts updates` is right as soon as the wave has ended. A host without a record costs no call. */
+export async function keepCurrent(needs: KeepNeeds, host: string, end: StepEnd): Promise<void> {
+  const { records, rescan, warn } = needs;
+  const lookUp = async (): Promise<boolean> =>
+    records.areKept && (await records.use((db) => readPending(db, [host]))).length > 0;
+  const hasRecord = lookUp();
+  const updating = hasRecord
+    .then((has) => (has ? update(needs, host, end) : undefined))
+    .catch((error: unknown) => {
+      warn(`The record of ${host} was not updated, so it is scanned after its visit`, error);
+      return rescan(host);
+    })
+    .catch((error: unknown) => warn(`The record of ${host} stays as it is until the next scan`, error));
+  const hasAnswered = hasRecord.then(
+    () => true,
+    () => true,
+  );
+  if (await atMost(LOOK_UP_MS, hasAnswered)) await atMost(UPDATE_MS, updating);
+}
