@@ -5,6 +5,7 @@ import { type DeployLog, deployLog } from './deploys/client/logs.js';
 import { type Verification, verifyDeploy, type VerifyOptions } from './deploys/client/verify.js';
 import { deployRunsQuestion } from './deploys/rules/archive.js';
 import type { DeployRequest, DeployRun } from './deploys/rules/deploy.js';
+import { syncAdvisories } from './patching/client/advisories.js';
 import { listClaims } from './patching/client/claims.js';
 import { type FleetScan, fleetUpdates, scanFleet, type ScanOptions } from './patching/client/fleet.js';
 import { fleetStatus } from './patching/client/fleet-status.js';
@@ -16,6 +17,12 @@ import type { SavedPlan } from './patching/planning/plan-file.js';
 import type { WaveInput } from './patching/planning/wave-schema.js';
 import type { ClaimReport, PlanReport, WaveReport } from './patching/report/documents.js';
 import type { RollbackPlan } from './patching/report/rollback.js';
+import {
+  exposedQuestion,
+  type ExposureReport,
+  type SyncOptions,
+  type SyncReport,
+} from './patching/rules/advisories.js';
 import type { FleetStatus, HostAttention } from './patching/rules/attention.js';
 import type { HostHistory } from './patching/rules/audit.js';
 import type { FleetUpdates } from './patching/rules/fleet.js';
@@ -42,6 +49,8 @@ export type { ClaimReport, DeployHistory, DeployRequest, DeployRun, PlanReport, 
 export type { HostAttention, HostHistory, WaveList };
 export type { HostUpdate } from './patching/rules/fleet.js';
 export type { FleetScan, FleetStatus, FleetUpdates, ScanOptions };
+export type { ExposedHost, ExposureState } from './patching/rules/advisories.js';
+export type { ExposureReport, SyncOptions, SyncReport };
 export type { DeployLog, Verification, VerifyOptions };
 export type { RollbackOptions, RollbackPlan, StartOptions, WaveHeadline, WaveInput, WaveReport };
 
@@ -162,6 +171,18 @@ export class Wavelock {
   async hostUpdates(pattern?: string): Promise<FleetUpdates> {
     await requireWorker(this.client, this.taskQueue);
     return fleetUpdates(this, { pattern });
+  }
+
+  /** The next step of these hosts, or all, for a CVE or an advisory, and a wave that would take it. It asks no host. */
+  async exposedHosts(id: string, pattern?: string): Promise<ExposureReport> {
+    await requireWorker(this.client, this.taskQueue);
+    return lookUp(this, exposedQuestion, { id, pattern });
+  }
+
+  /** Has a worker fetch the feeds. Resolves also if one kept its last good data, so look at `ok`. */
+  async syncAdvisories(options?: SyncOptions): Promise<SyncReport> {
+    await requireWorker(this.client, this.taskQueue);
+    return syncAdvisories(this, options);
   }
 
   /** What was changed on a host, which may be called by any of its names. The period is a year unless it is given. */

@@ -1,5 +1,7 @@
 // Each member of these groups is an activity type. Histories store their names, arguments and results.
 import type { HostClientPool } from '../hosts/types.js';
+import { exposureAnswer } from '../patching/advisories/exposed.js';
+import { withFeeds } from '../patching/advisories/resolve.js';
 import { Pages } from '../patching/client/pages.js';
 import { fleetAnswers } from '../patching/fleet/answers.js';
 import { hostOpener, reloadingSite } from '../patching/site.js';
@@ -28,8 +30,9 @@ export type PatchingActivities = PlanningActivities &
   ClusterActivities &
   ReconcileActivities;
 
-export async function createActivities(context: WorkerContext, hostClients: HostClientPool): Promise<object> {
+export async function createActivities(context: WorkerContext, pool: HostClientPool): Promise<object> {
   const { client, config, installation, records } = context;
+  const hostClients = withFeeds(pool, records);
   const searchAttributesFor = await detectSearchAttributes(client);
   const { taskQueue, dir } = config.current();
   const pages = new Pages(client, taskQueue);
@@ -39,7 +42,7 @@ export async function createActivities(context: WorkerContext, hostClients: Host
   const scanNeeds = { client, taskQueue, site, openHost, records, installation };
   const hostNeeds = { client, taskQueue, pages, site, settings, pool: hostClients, installation };
   // What clients can ask of the records. See `answering` and `lookUp`.
-  const answerers: Answerer[] = [...collectedAnswers(context, site), ...fleetAnswers(site)];
+  const answerers: Answerer[] = [...collectedAnswers(context, site), ...fleetAnswers(site), exposureAnswer(site)];
   return failingFast({
     ...recordActivities(records, answerers),
     ...planningActivities({ client, taskQueue, pages, site, openHost, searchAttributesFor }),

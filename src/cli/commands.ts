@@ -127,6 +127,10 @@ function addHosts(program: Command): void {
     .option('--csv <file>', 'write a spreadsheet')
     .action(run(async () => (await import('./fleet.js')).updates));
   hosts
+    .command('exposed <id> [pattern]')
+    .description("each host's next step for a CVE or an advisory; exits 1 unless all are fixed or not affected")
+    .action(run(async () => (await import('./advisories.js')).exposed));
+  hosts
     .command('status [pattern]')
     .description('across waves and scans: which hosts failed, are drained, are not back, are behind or owe a reboot')
     .action(run(async () => (await import('./hosts.js')).status));

@@ -11,7 +11,7 @@ import { save } from './save.js';
 
 const LONG_MS = 45_000;
 
-async function prepare(
+export async function prepare(
   cli: Cli,
   pattern: string | undefined,
 ): Promise<[Parameters<typeof fleetUpdates>[0], FleetQuestion]> {

@@ -6,7 +6,7 @@ import { hangsAfterLogin, HostUnreachable } from './errors.js';
 import { Answer } from './protocol/answer.js';
 import { parseJournal } from './protocol/journal.js';
 import { type Item, type Job, type Operation, type Stamp, type Waits, wholeSeconds } from './protocol/operation.js';
-import { adviceIn, contentsIn } from './protocol/scan.js';
+import { adviceIn, contentsIn, packagesIn } from './protocol/scan.js';
 import type {
   Author,
   HostActivity,
@@ -58,9 +58,11 @@ export class ScriptHostClient implements HostClient {
     const items = this.withConfig(requests);
     const { securitySources } = this.options;
     const answer = await this.ask({ name: 'probe', items, securitySources }, PROBE_MS);
+    const facts = this.factsIn(answer);
     return {
-      facts: this.factsIn(answer),
+      facts,
       findings: items.map((item, index) => answer.finding(index + 1, item, item.command?.reboot)),
+      ...(answer.has('installed') && { contents: contentsIn(answer, facts), offers: packagesIn(answer, 'offered') }),
     };
   }
 

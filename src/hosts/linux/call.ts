@@ -33,13 +33,14 @@ function undoFields({ name, from, to, held, replaces = [] }: PackageChange): str
 
 /** The `item` and `want` records of awk/records.awk. */
 function itemRecords(item: Item, n: number): string[] {
-  const { patch, packages, frozenAt, command, key, onSuperseded, rebootAfter } = item;
+  const { patch, packages, upgrades = [], frozenAt, command, key, onSuperseded, rebootAfter } = item;
   const name = command ? token(patch.name) : word(patch.name);
   const version = patch.kind === 'package' && patch.version !== undefined ? word(patch.version) : '-';
   const flags = [packages, onSuperseded === 'newer', rebootAfter || command?.reboot].map((flag) => (flag ? 1 : 0));
   const issuer = patch.kind === 'advisory' ? issuerOf(patch.name) : undefined;
   return [
     ['item', n, patch.kind, name, version, ...flags, token(key ?? patch.name), issuer ?? '-', Number(frozenAt) || 0],
+    ...upgrades.map((id) => ['upgrade', n, word(id)]),
     ...(packages ?? []).map((change) => {
       if (patch.kind === 'rollback') return ['undo', n, ...undoFields(change)];
       return isLeftOut(change)
@@ -93,6 +94,7 @@ function itemValues({ items, securitySources = [] }: Request): string {
     commands: [...commands.keys()].join(' '),
     rollbacks: items.some(({ patch }) => patch.kind === 'rollback') ? 'yes' : '',
     asks_way_back: items.some(({ asksWayBack }) => asksWayBack) ? 'yes' : '',
+    asks_contents: items.some(({ asksContents }) => asksContents) ? 'yes' : '',
     security_sources: securitySources.join('\n'),
   });
   return lists + selector('select_author', authors) + selector('select_command', commands);

@@ -69,6 +69,7 @@ export const REAL_HOST: HostKind = {
     'shell/real-host.sh',
     'shell/inspect.sh',
     'shell/services.sh',
+    'shell/old-code.sh',
     'shell/units.sh',
     ...new Set(PACKAGE_MANAGERS.flatMap(({ scripts }) => scripts.map((script) => `managers/${script}`))),
   ],

@@ -20,6 +20,7 @@ start_unit() { await_runner; }
 system_causes() { cause evidence; }
 
 say_kernel() { :; }
+say_old_code() { :; }
 
 # The worker's own services are not for practice either.
 stale_services() { :; }

@@ -32,7 +32,7 @@ const CUT_LINE = /^.{0,8192}[\r\n]?/;
 const SURELY_WHOLE_CHARACTERS = 500;
 
 /** What is left out counts too, so that a result passes only between waves that leave out the same. */
-function listHash(packages: readonly PackageChange[]): string {
+export function listHash(packages: readonly PackageChange[]): string {
   const pins = packages.map((it) => `${isLeftOut(it) ? '!' : ''}${it.name}=${it.to}`).sort();
   return createHash('sha256').update(pins.join('\n')).digest('hex').slice(0, 12);
 }

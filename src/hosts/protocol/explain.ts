@@ -70,6 +70,9 @@ const WORDS: Readonly<Record<string, (text: string, subject: Subject) => string>
   'no-driver': (_, { host }) => `${host} has no ${anyPackageManager()}. Use a command patch.`,
   'no-lookup': (_, { patch, driver }) =>
     `The ${driver} driver cannot look up ${patch}. Name the updates that fix it, or use \`security\`.`,
+  'no-feed': (_, { patch }) =>
+    `apt cannot look up ${patch} without the feeds. Give the workers a "database" and run "wavelock advisories sync", ` +
+    'name the packages that fix it, or use `security`.',
   'no-data': (_, { patch, host }) =>
     `The repositories of ${host} do not say which updates belong to ${patch}. Name the packages, or use \`all\`.`,
   'no-repository': (_, { host }) =>
@@ -104,6 +107,14 @@ const WORDS: Readonly<Record<string, (text: string, subject: Subject) => string>
   outdated: (text) =>
     `The version of ${list(text)} that the plan lists as held is no longer the one on offer. ` +
     'Run the wave again, with a new plan.',
+
+  'no-fix': (text) =>
+    `The plan found no published fix for ${list(text)}. Once there is one, run the wave with a new plan.`,
+  'needs-pro': (text) =>
+    `The fix for ${list(text)} needs Ubuntu Pro. Attach the host, then run the wave again, with a new plan.`,
+  'fix-not-offered': (text) =>
+    `The plan found no version of ${list(text)} with the fix in the host's sources. Check those, its pins and its ` +
+    'mirror, then run the wave again, with a new plan.',
 
   denied,
   'next-best': (text) =>

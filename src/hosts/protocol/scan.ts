@@ -1,7 +1,14 @@
 // Reads the records of a scan. linux/awk/scan.awk describes them, and Windows answers in the same.
 import { append } from '../../platform/rules/lists.js';
 import type { HostFacts } from '../rules/facts.js';
-import { type Advice, type HostContents, type InstalledPackage, severityNamed, worstOf } from '../rules/scan.js';
+import {
+  type Advice,
+  type HostContents,
+  type InstalledPackage,
+  type NotInEffect,
+  severityNamed,
+  worstOf,
+} from '../rules/scan.js';
 import type { Answer } from './answer.js';
 
 /** The words of all records of one name, by `package=version`. Each once and sorted, so that alike hosts say the same. */
@@ -14,16 +21,31 @@ function wordsByVersion(answer: Answer, record: string): Map<string, string[]> {
   return new Map([...lists].map(([key, words]) => [key, [...new Set(words)].sort()]));
 }
 
+export function packagesIn(answer: Answer, record: 'installed' | 'offered'): InstalledPackage[] {
+  return [...new Set(answer.all(record))].sort().map((text) => {
+    const [name = '', version = '', source = name, sourceVersion = version] = text.split(' ');
+    return { name, version, source, sourceVersion };
+  });
+}
+
+function notInEffectIn(answer: Answer): NotInEffect | undefined {
+  if (!answer.has('awaits-reboot')) return undefined;
+  const restart = answer.has('awaits-restart') ? answer.words('awaits-restart') : undefined;
+  return { unfinished: answer.words('halfway'), reboot: answer.words('awaits-reboot'), restart };
+}
+
 export function contentsIn(answer: Answer, facts: HostFacts): HostContents {
   const clock = Number(answer.one('clock'));
   if (!Number.isInteger(clock)) throw answer.invalid('time');
   const fixesOf = wordsByVersion(answer, 'fixes');
-  const packages = [...new Set(answer.all('installed'))].sort().map((text): InstalledPackage => {
-    const [name = '', version = '', source = name, sourceVersion = version] = text.split(' ');
-    const fixes = fixesOf.get(`${name}=${version}`);
-    return { name, version, source, sourceVersion, ...(fixes && { fixes }) };
+  const lacksOf = wordsByVersion(answer, 'lacks');
+  const packages = packagesIn(answer, 'installed').map((installed): InstalledPackage => {
+    const fixes = fixesOf.get(`${installed.name}=${installed.version}`);
+    const lacks = lacksOf.get(`${installed.name}=${installed.version}`);
+    return { ...installed, ...(fixes && { fixes }), ...(lacks && { lacks }) };
   });
-  return { facts, clock, kernel: answer.one('running-kernel'), ...(packages.length > 0 && { packages }) };
+  const listed = packages.length > 0 && { packages, notInEffect: notInEffectIn(answer) };
+  return { facts, clock, kernel: answer.one('running-kernel'), ...listed };
 }
 
 export function adviceIn(answer: Answer): Map<string, Advice> {

@@ -1,6 +1,7 @@
 // What a host says about itself. Everything here is plain JSON and enters workflow histories.
 import type { Excluded, Exclusion } from './exclusion.js';
 import type { PackageChange, Patch } from './patch.js';
+import type { HostContents, InstalledPackage } from './scan.js';
 import type { RestartGroup } from './services.js';
 
 export interface HostFacts {
@@ -59,6 +60,10 @@ export interface PatchRequest {
   onSuperseded?: 'fail' | 'newer';
   /** Has a probe set `fromOffered` in its list, which costs the host one more question to its package manager. */
   asksWayBack?: boolean;
+  /** Has a probe of an apt host give `contents` and `offers`. */
+  asksContents?: boolean;
+  /** For a CVE or an advisory without a list, on apt: the packages whose updates it stands for. */
+  upgrades?: string[];
   /** Those of the wave that asks. A host's client adds the config's. */
   exclude?: Exclusion[];
 }
@@ -83,6 +88,10 @@ export interface Probe {
   facts: HostFacts;
   /** One for each request, in order. */
   findings: Finding[];
+  /** These two are too large for a history, and come only for `asksContents`. */
+  contents?: HostContents;
+  /** The versions that the findings list, with their sources, and named without an architecture. */
+  offers?: InstalledPackage[];
 }
 
 /** Whom an attempt or a reboot is for, as the journal records it. */

@@ -59,6 +59,8 @@ export function patchText(patch: Patch): string {
 /** The host says which packages such a patch stands for, and that can change. */
 export const isGroupOfUpdates = ({ kind }: Patch): boolean => kind === 'set' || kind === 'advisory' || kind === 'cve';
 
+export const withoutArchitecture = (name: string): string => name.replace(/:.*/, '');
+
 /** As `is_kernel` in linux/awk/database.awk. */
 export const isKernelPackage = (name: string): boolean =>
   /^linux-image-|^kernel-(core|default|uek|rt|modules)|(^|-)kernel\d*$/.test(name);

@@ -10,6 +10,17 @@ export interface InstalledPackage {
   sourceVersion: string;
   /** The CVEs and advisories that this version has fixed, by the host's own advisories. apt has none. */
   fixes?: string[];
+  /** Those that only a later version fixes, whether or not the host is offered that. */
+  lacks?: string[];
+}
+
+/** Packages, named without an architecture, whose version is not yet what the host runs. */
+export interface NotInEffect {
+  /** Their install has not run to the end. */
+  unfinished: string[];
+  reboot: string[];
+  /** Stale services run their old code. Unset where that may be any package's. */
+  restart?: string[];
 }
 
 /** From the least to the worst. */
@@ -49,6 +60,7 @@ export interface HostContents {
   kernel?: string;
   /** A name comes once for each version. Unset without a package manager, and on Windows unless it was scanned. */
   packages?: InstalledPackage[];
+  notInEffect?: NotInEffect;
 }
 
 /** What it has, and what it lacks. */

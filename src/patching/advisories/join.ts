@@ -1,9 +1,8 @@
 // Says what pending updates would fix.
-import type { Advice } from '../../hosts/rules/scan.js';
+import { type Advice, worstOf } from '../../hosts/rules/scan.js';
 import { cached, unique } from '../../platform/rules/lists.js';
 import type { Database } from '../../records/migrations/index.js';
 import { ownCveOf } from './record.js';
-import { worstOf } from './severity.js';
 import { type BinaryUpdate, type SourceUpdate, sourceUpdateOf } from './sources.js';
 import { type Feeds, type Fix, readFeeds } from './store.js';
 import { compareDeb, hasBegun } from './versions.js';

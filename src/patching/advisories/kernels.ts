@@ -3,6 +3,9 @@
 const IMAGE = /^linux-image-(?:unsigned-)?(\d+\.\d+[^:]*?)(?:-unsigned)?(?::.*)?$/;
 /** Sources whose names only look like a kernel's. */
 const OTHER_SOURCES = /^linux-(atm|base|firmware|ftpd|minidisc|show-player|sysctl|user-chroot|wlan|entra|igd)/;
+const WRAPPER = /^linux-(signed|meta|latest)/;
+const PART =
+  /^linux-(.*-)?(image|headers|modules|tools|kbuild|compiler|config|doc|source|support|buildinfo|libc-dev|bpf-dev|base|binary)\b/;
 const DEBIAN_ARCHITECTURE = /-(amd64|arm64|i386)$/;
 
 /** For a package that holds a kernel, what `uname -r` says under it. */
@@ -16,17 +19,22 @@ export const isKernelSource = (source: string): boolean => /^linux(-|$)/.test(so
 
 /** `linux-signed-amd64` and `linux-meta-aws` stand for `linux` and `linux-aws`. */
 export const kernelSourceOf = (source: string): string =>
-  source.replace(/^linux-(signed|meta|latest)/, 'linux').replace(DEBIAN_ARCHITECTURE, '');
+  source.replace(WRAPPER, 'linux').replace(DEBIAN_ARCHITECTURE, '');
 
 /**
  * Images, modules and headers of a kernel, and the packages that pull them in. They expose a host only by being booted.
  * The programs that a kernel's source also builds are judged like any other package.
  */
 export const isPartOfKernel = ({ name, source }: { name: string; source: string }): boolean =>
-  isKernelSource(source) && name.startsWith('linux-') && !/^linux-(perf|cpupower)(:|$)/.test(name);
+  isKernelSource(source) && (WRAPPER.test(source) || PART.test(name));
 
 /** A package such as `linux-image-generic`, whose updates bring the next kernel. */
 export const pullsInKernel = (name: string): boolean => /^linux-image-(?!unsigned-|\d)/.test(name);
+
+/** Those, and the ones that keep headers and tools in step with it. */
+export const followsKernel = (it: { name: string; source: string }): boolean =>
+  isPartOfKernel(it) &&
+  (/^linux-(meta|latest)/.test(it.source) || /^linux-(image|headers)-(?!unsigned-|\d)/.test(it.name));
 
 /** Ubuntu's `5.15.0.91.88` pulls in `5.15.0-91.101`, and each of its kernel updates has a new fourth number. */
 export const kernelVersionOf = (version: string): string =>

@@ -1,11 +1,10 @@
 // Reads one record in the OSV format: https://ossf.github.io/osv-schema/
 import { z } from 'zod';
-import type { Severity } from '../../hosts/rules/scan.js';
+import { type Severity, severityNamed, worstOf } from '../../hosts/rules/scan.js';
 import { validate } from '../../platform/files/document.js';
 import { groupBy, unique } from '../../platform/rules/lists.js';
 import { severityOfVector } from './cvss.js';
 import { type Affected, type FeedRecord, isAdvisoryId, ownCveOf } from './record.js';
-import { severityNamed, worstOf } from './severity.js';
 import { compareDeb, isDebVersion, type Span } from './versions.js';
 
 const list = <Schema extends z.ZodType>(item: Schema) =>
@@ -78,6 +77,18 @@ function affectedFrom(entry: z.output<typeof affectedSchema>, severity: Severity
   ];
 }
 
+/** One odd record must not keep a whole feed out, and must clear no host. */
+function isGarbled({ package: named, ranges }: z.output<typeof affectedSchema>): boolean {
+  if (!named || !/^(Debian|Ubuntu)(:[\w.-]*\w)+$/.test(named.ecosystem)) return true;
+  const isOdd = ({ type, events }: (typeof ranges)[number]): boolean =>
+    type === 'ECOSYSTEM'
+      ? events.some(({ introduced = '0', fixed = '0' }) => !isDebVersion(introduced) || !isDebVersion(fixed))
+      : type !== 'GIT' && type !== 'SEMVER';
+  return (
+    ECOSYSTEM.test(named.ecosystem) && (!/^[a-z\d]([a-z\d+.-]*[a-z\d+-])?$/.test(named.name) || ranges.some(isOdd))
+  );
+}
+
 const hasFix = ({ spans }: Affected): boolean => spans.every(([, fixed]) => fixed !== undefined);
 
 /** A plain host has Pro's CVEs too. Where both are listed, a free fix counts before Pro's, and Pro's before none. */
@@ -101,5 +112,5 @@ export function parseOsv(json: unknown, place: string): FeedRecord | undefined {
   const severity = severityOf(record.severity);
   const entries = record.affected.flatMap((entry) => affectedFrom(entry, severity));
   const affected = [...groupBy(entries, ({ os, source }) => `${os} ${source}`).values()].flatMap(oneOfPlainAndPro);
-  return { id, modified, cves, affected };
+  return { id, modified, cves, affected, ...(record.affected.some(isGarbled) && { garbled: true }) };
 }

@@ -20,6 +20,8 @@ export interface FeedRecord {
   /** In milliseconds. */
   modified: number;
   withdrawn?: true;
+  /** A name or a version in it is none, so it may concern more than `affected` says. */
+  garbled?: true;
   cves: string[];
   affected: Affected[];
 }

@@ -34,7 +34,13 @@ export function sourceUpdateOf({ name, from, to, source, sourceVersion }: Binary
   if (from === null || source === undefined || sourceVersion === undefined) return undefined;
   if (isPartOfKernel({ name, source })) {
     if (!pullsInKernel(name) && releaseOfImage(name) === undefined) return undefined;
-    return { source: kernelSourceOf(source), from: kernelVersionOf(from), to: kernelVersionOf(to) };
+    // Ubuntu moves its hardware enablement kernels from series to series, and each has a source of its own.
+    const series = /^\d+\.\d+/.exec(to)?.[0] ?? '';
+    return {
+      source: kernelSourceOf(source).replace(/(?<=-)\d+\.\d+$/, series),
+      from: kernelVersionOf(from),
+      to: kernelVersionOf(to),
+    };
   }
   const after = sourceVersionAfter(from, sourceVersion, to);
   return after === undefined ? undefined : { source, from: sourceVersion, to: after };

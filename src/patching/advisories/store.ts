@@ -55,16 +55,16 @@ export class Feeds {
     this.exploited = new Set(kev?.cves);
   }
 
-  /** An advisory by its ID, or all records that name a CVE. */
-  async recordsNamed(name: string): Promise<FeedRecord[]> {
-    const rows = await this.db
-      .selectFrom('advisory_names as names')
-      .innerJoin('advisory_records as records', (join) =>
-        join.onRef('records.sync', '=', 'names.sync').onRef('records.id', '=', 'names.record'),
-      )
-      .select('records.body')
-      .where('names.sync', '=', this.sync)
-      .where('names.name', '=', name)
+  /** Advisories by their IDs, and all records that name one of the CVEs. */
+  async recordsNamed(names: readonly string[]): Promise<FeedRecord[]> {
+    if (names.length === 0) return [];
+    const { db, sync } = this;
+    const ids = db.selectFrom('advisory_names').select('record').where('sync', '=', sync).where('name', 'in', names);
+    const rows = await db
+      .selectFrom('advisory_records')
+      .select('body')
+      .where('sync', '=', sync)
+      .where('id', 'in', ids)
       .execute();
     return rows.map(({ body }) => unpack<FeedRecord>(body));
   }

@@ -26,6 +26,7 @@ export const PUBLISHERS = {
 
 /** Below this it is somebody's own selection, which may well shrink. */
 const FEWEST_TO_COMPARE = 100;
+const GARBLED_NAMED = 100;
 
 interface Sync extends SyncOptions {
   records: Pick<Records, 'use'>;
@@ -65,9 +66,11 @@ async function* latestIn(file: string, latest: Latest, signal: AbortSignal): Asy
   }
 }
 
-/** Gives the number of files that were skipped. */
-async function syncOsv(sources: readonly string[], last: Synced | undefined, sync: Sync): Promise<number> {
+type Leftovers = Pick<SyncReport['osv'], 'skipped' | 'garbled'>;
+
+async function syncOsv(sources: readonly string[], last: Synced | undefined, sync: Sync): Promise<Leftovers> {
   const latest: Latest = new Map();
+  const garbled: string[] = [];
   let skipped = 0;
   let newest = 0;
   async function* lines(): AsyncGenerator<string> {
@@ -82,6 +85,7 @@ async function syncOsv(sources: readonly string[], last: Synced | undefined, syn
         }
         const { id, modified } = record;
         if (modified >= (latest.get(id)?.modified ?? 0)) latest.set(id, { modified, line });
+        if (record.garbled && garbled.length < GARBLED_NAMED) garbled.push(id);
         newest = Math.max(newest, modified);
         line++;
         yield `${pack(record)}\n`;
@@ -96,7 +100,7 @@ async function syncOsv(sources: readonly string[], last: Synced | undefined, syn
   const synced = { syncedAt: Date.now(), newest, sources: sources.map(shownSource), records: latest.size };
   requireWhole(synced, last, sync);
   await sync.records.use((db) => publishOsv(db, latestIn(file, latest, sync.signal), synced));
-  return skipped;
+  return { skipped, garbled };
 }
 
 async function syncKev(source: string, last: Synced | undefined, sync: Sync): Promise<void> {
@@ -135,15 +139,12 @@ export async function syncAdvisories(
     return { error: messageOf(error) };
   };
   try {
-    const osv = await syncOsv(advisories?.osv ?? PUBLISHERS.osv, last.osv, sync).then(
-      (skipped) => ({ skipped }),
-      failure,
-    );
+    const osv = await syncOsv(advisories?.osv ?? PUBLISHERS.osv, last.osv, sync).catch(failure);
     const kev = await syncKev(advisories?.kev ?? PUBLISHERS.kev, last.kev, sync).then(() => ({}), failure);
     const now = await records.use(currentFeeds);
     return {
       ok: !('error' in osv || 'error' in kev),
-      osv: { skipped: 0, ...osv, data: statusOf(now.osv), releases: trackedReleases(now.osv) },
+      osv: { skipped: 0, garbled: [], ...osv, data: statusOf(now.osv), releases: trackedReleases(now.osv) },
       kev: { ...kev, data: statusOf(now.kev) },
     };
   } finally {

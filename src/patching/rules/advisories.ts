@@ -1,5 +1,6 @@
 // What clients ask about advisories, and what they get.
 import { defineQuestion } from '../../records/rules/questions.js';
+import type { FleetQuestion } from './fleet.js';
 
 /** What is on record of one feed. */
 export interface FeedStatus {
@@ -30,6 +31,8 @@ export interface SyncReport {
     releases: string[];
     /** JSON files that are no CVE or advisory of Debian or Ubuntu. */
     skipped: number;
+    /** The first 100 records with a release, package or version that cannot be read. They clear no host. */
+    garbled: string[];
   };
   kev: FeedSync;
 }
@@ -83,4 +86,4 @@ export interface ExposureReport {
   wave?: { name: string; hosts: string[]; patches: string[]; reboot?: 'if-needed'; restart?: 'services' };
 }
 
-export const exposedQuestion = defineQuestion<{ id: string; pattern?: string }, ExposureReport>('exposed');
+export const exposedQuestion = defineQuestion<FleetQuestion & { id: string }, ExposureReport>('exposed');

@@ -16,7 +16,11 @@ const targetOf = ({ name, to }: Pick<Update, 'name' | 'to'>): string => `${name}
 type Reading = Omit<ScanSummary, 'host' | 'scannedAt'> & Pick<StoredScan, 'packages'>;
 
 /** Without a list of packages the earlier one stays, and so does the time from which the journal explains changes. */
-function readingOf({ facts, clock, kernel, packages }: HostContents, at: string, earlier?: StoredScan): Reading {
+function readingOf(
+  { facts, clock, kernel, packages, notInEffect }: HostContents,
+  at: string,
+  earlier?: StoredScan,
+): Reading {
   const { os, driver, oldKernel, staleServices } = facts;
   const reboot = rebootStateOf(nextReboot({ kind: 'none' }, { kind: 'read', facts })) as Reading['reboot'];
   const listing = packages || !earlier ? { clock, packages: packages ?? [] } : earlier;
@@ -30,6 +34,7 @@ function readingOf({ facts, clock, kernel, packages }: HostContents, at: string,
     reboot,
     oldKernel,
     staleServices,
+    notInEffect,
   };
 }
 
@@ -164,10 +169,13 @@ export function afterWork(earlier: StoredScan, contents: HostContents, at: strin
     const update = offered.get(pinOf(installed));
     if (same) return same;
     needsScan ||= versions !== undefined && !update;
-    if (!update) return installed;
     const had = versions?.flatMap(({ fixes = [] }) => fixes) ?? [];
-    const fixes = unique([...had, ...update.advisories, ...update.cves]).sort();
-    return fixes.length > 0 ? { ...installed, fixes } : installed;
+    const lacked = versions?.flatMap(({ lacks = [] }) => lacks) ?? [];
+    const brought = update ? [...update.advisories, ...update.cves] : [];
+    // A version that the scan did not foresee may be an earlier one, so it has no fix until the next scan.
+    const fixes = update ? unique([...had, ...brought]).sort() : [];
+    const lacks = unique(update ? lacked.filter((name) => !brought.includes(name)) : [...had, ...lacked]).sort();
+    return { ...installed, ...(fixes.length > 0 && { fixes }), ...(lacks.length > 0 && { lacks }) };
   });
   const updates = stillPending(earlier, packages);
   const mayLackMore = needsScan && updates.length === 0;

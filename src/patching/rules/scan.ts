@@ -1,5 +1,5 @@
 // What is on record of each host: what it has and lacks, and how far that can be trusted.
-import type { Advice, InstalledPackage } from '../../hosts/rules/scan.js';
+import type { Advice, InstalledPackage, NotInEffect } from '../../hosts/rules/scan.js';
 import { formatDuration } from '../../platform/rules/duration.js';
 import type { OldKernel } from './reboot.js';
 
@@ -43,6 +43,7 @@ export interface ScanSummary {
   oldKernel?: OldKernel;
   /** Unset where the host cannot tell. */
   staleServices?: string[];
+  notInEffect?: NotInEffect;
   /** Why its updates may not be all that it lacks. Its packages are right all the same. */
   doubt?: string;
   /** Why not even its packages can be trusted until its next scan. */

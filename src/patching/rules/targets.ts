@@ -35,10 +35,12 @@ interface FrozenPackage {
 
 export type FrozenVersions = ReadonlyMap<string, FrozenPackage>;
 
-export function frozenVersions(plan: readonly HostRecord[], os: string): FrozenVersions {
+/** With `only`, the lists of other patches do not count. */
+export function frozenVersions(plan: readonly HostRecord[], os: string, only?: string): FrozenVersions {
   const alike = plan.filter((record) => record.os === os);
   // Hosts with equal lists share one array, so each list is walked once.
-  const lists = new Set(alike.flatMap(({ targets }) => targets.map(({ planned }) => planned)));
+  const targets = alike.flatMap((record) => record.targets).filter(({ patch }) => patch === (only ?? patch));
+  const lists = new Set(targets.map(({ planned }) => planned));
   const changes = [...lists].flatMap((list) => list ?? []);
   const frozen = new Map<string, FrozenPackage>();
   for (const { name, to } of withoutHeld(changes) ?? []) {

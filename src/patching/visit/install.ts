@@ -71,7 +71,9 @@ export async function inspectHost(
     if (!plan.unresolved || !packages) return finding;
     const isPinned = item.patch.kind === 'package' && item.patch.version !== undefined;
     if (isPinned) return { ...finding, packages };
-    return withFrozenVersions({ ...finding, packages }, frozenVersions(await pages.records(planPages), facts.os));
+    // A version that was frozen for another patch need not have this one's fix.
+    const own = item.patch.kind === 'cve' || item.patch.kind === 'advisory' ? plan.patch : undefined;
+    return withFrozenVersions({ ...finding, packages }, frozenVersions(await pages.records(planPages), facts.os, own));
   };
   const byParticipant: TargetFinding[][] = [];
   for (const [place, list] of withAnswers(lists, findings).entries()) {

@@ -101,6 +101,8 @@ function check_policy(i, m,    id, run, choice) {
 function check_member(i, m,    id, behind, status) {
   id = member_id[i, m]
   if (!(id in have)) return any_installed(replaced[i, m]) ? check_policy(i, m) : "absent"
+  # The plan found no version with the fix, and only the worker's feeds could say that a later one has it.
+  if (held_by_plan[i, m] ~ /^(no-fix|needs-pro|fix-not-offered)$/) return held_by_plan[i, m]
   behind = compare(have[id], target[i, m]) < 0
   if (!settled[id] && (family == "deb" || !behind)) return "unsettled"
   if (!behind) return "ok"

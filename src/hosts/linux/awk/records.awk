@@ -3,6 +3,7 @@
 # From the worker:
 #   item N KIND NAME VERSION|- FROZEN NEWER REBOOT KEY ISSUER|- FROZEN_AT|0    ISSUER is the driver whose advisory it is
 #   want N ID VERSION NEW HELD|- REPLACED...                                   a package of its frozen list
+#   upgrade N ID                                                               a package that a CVE or advisory means on apt
 #
 # From the manager's dry run. `dry-run WHOSE` comes first: an item's number, that number and `again` after the
 # install, `packages` for all items that name one, or `all`. Under exclusions, the last two end in -SCOPE.

@@ -69,7 +69,7 @@ dry_run() {
 
 # dry_run_without BANS WHOSE KIND NAME...
 dry_run_without() {
-  local bans="$1"
+  local bans="$1" dry_run_item="${2%% *}"
   note "dry-run $2"
   shift 2
   # Halfway through another install, a manager may find the host's packages inconsistent. That passes between its steps.

@@ -82,6 +82,8 @@ say_kernel() {
   local running
   read -r running </proc/sys/kernel/osrelease
   [ -e /run/systemd/container ] || say "running-kernel $running"
+  read_boot_time
+  note "booted-at $booted_at"
 }
 
 disk_faults() {

@@ -27,9 +27,24 @@ say_contents() {
     say 'in-use an install'
   elif ! say_in_use; then
     say_kernel
+    [ "$driver" = none ] || say_old_code
     judge
     say_facts
   fi
+}
+
+# For a probe with a CVE or an advisory, which on Debian's systems the worker must look up. A plan cannot wait for an
+# install, so this reads beside one, and the answer names the packages that are halfway in.
+add_contents() {
+  [ -n "$asks_contents" ] && [ "$family" = deb ] || return 0
+  ask contents || die "the package database cannot be read: ${reply##*"$NL"}"
+  note "$reply"
+  say "clock $(date +%s)"
+  say_kernel
+  read_database
+  read_causes
+  judge
+  "${driver}_say_sources"
 }
 
 contents() {

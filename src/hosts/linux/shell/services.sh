@@ -34,10 +34,11 @@ stale_services() {
   say_restartable "${found#stale-services}" "${occupied#stale-services}"
 }
 
-# name_services PROC SYSTEMD
+# name_services PROC SYSTEMD [maps]
 # Reads the paths of `cmdline` for logins and our own jobs, which end by themselves, and then of `maps` for stale code.
+# With `maps`, it first repeats those paths that are of a service.
 name_services() {
-  awk -v proc="$1" -v systemd="$2" '
+  awk -v proc="$1" -v systemd="$2" -v repeats="$3" '
     # Sets `program`, `parent` and `terminal`.
     function read_stat(pid,    file, line, field) {
       file = proc "/" pid "/stat"
@@ -83,6 +84,7 @@ name_services() {
     part[4] == "cmdline" { passing[pid] = 1 }
     part[4] == "maps" && !is_passing(pid) {
       name = systemd ? unit_of(pid) : program_of(pid)
+      if (name != "" && repeats) print
       if (name == "" || name in seen) next
       seen[name] = 1
       for (k = ++count; k > 1 && names[k - 1] > name; k--) names[k] = names[k - 1]

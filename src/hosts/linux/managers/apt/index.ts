@@ -4,7 +4,7 @@ const FINISH = 'run `dpkg --configure -a` and `apt-get -f install` on the host';
 
 export const apt: PackageManager = {
   name: 'apt',
-  scripts: ['apt/apt.sh', 'apt/plan.sh', 'apt/exclude.sh', 'apt/fetch.sh', 'apt/downgrade.sh'],
+  scripts: ['apt/apt.sh', 'apt/plan.sh', 'apt/fixes.sh', 'apt/exclude.sh', 'apt/fetch.sh', 'apt/downgrade.sh'],
   advisories: /^(DSA|DLA|ELA|USN|LSN)-/i,
   family: 'deb',
   processes: ['apt', 'apt-get', 'aptitude', 'dpkg'],

@@ -155,7 +155,7 @@ apt_has_system_source() {
 apt_plan() {
   local kind="$1" sources versions
   shift
-  case $kind in advisory | cve) say no-data no-lookup && return ;; esac
+  case $kind in advisory | cve) apt_plan_fixes "$dry_run_item"; return ;; esac
   apt_read_sources || return
   [ -n "$sources" ] || { say no-data no-repository && return; }
   if [ "$kind" = packages ]; then
