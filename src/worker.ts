@@ -100,7 +100,7 @@ export async function startWorker(
     await connection.close();
     await client.connection.close();
   });
-  collector.start((level, message) => logger.log(level, message));
+  collector.start((level, message) => void logger.log(level, message));
   logger.info('Worker is polling', { taskQueue, namespace, address: cluster.options.address });
   return { stopped };
 }

@@ -4,7 +4,6 @@ import {
   type DatabaseConnection,
   type Dialect,
   SqliteAdapter,
-  type SqliteDatabase,
   SqliteDriver,
   SqliteIntrospector,
   SqliteQueryCompiler,
@@ -43,7 +42,7 @@ export function sqliteDialect(file: string): Dialect {
     throw error;
   }
   return {
-    createDriver: () => new Driver({ database: database as SqliteDatabase }),
+    createDriver: () => new Driver({ database }),
     createAdapter: () => new Adapter(),
     createQueryCompiler: () => new SqliteQueryCompiler(),
     createIntrospector: (db) => new SqliteIntrospector(db),

@@ -97,7 +97,8 @@ onBothDatabases((it) => {
 test('an outage is logged once, and announced after ten minutes', async ({ onTestFinished }) => {
   vi.useFakeTimers({ toFake: ['Date'] });
   onTestFinished(() => void vi.useRealTimers());
-  const [log, announce] = [vi.fn(), vi.fn(async () => {})];
+  const log = vi.fn();
+  const announce = vi.fn(async () => {});
   const down = collector(() => Promise.reject(new Error('It is down.')), { announce });
   onTestFinished(() => down.stop());
   down.start(log);

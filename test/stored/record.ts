@@ -39,6 +39,8 @@ test(`record ${NAME}`, { timeout: TIMEOUT_MS }, async ({ onTestFinished }) => {
 
   const histories = await fetchHistories(site.client);
   expect(situationsMissingFrom(histories)).toEqual([]);
+  const types = Object.keys(await import('../../src/workflows/index.js'));
+  expect(types.filter((type) => !histories.some((it) => it.type === type))).toEqual([]);
   await site.stop();
   writeFixture(NAME, histories, site.project.dir);
 });

@@ -14,6 +14,8 @@ Runtime.install({ logger: new DefaultLogger('ERROR', () => {}), shutdownSignals:
 const BUNDLE = readFileSync(join(ROOT, 'dist/workflow-bundle.js'), 'utf8');
 /** These were recorded before the situations of `situations.ts` were staged, and have no paused wave. */
 const EARLY_RECORDINGS = ['0.1.0-rc', '0.1.0'];
+/** No release has stored these yet. The next recording must have them, and they then leave this list. */
+const UNRELEASED_TYPES = ['lookUp', 'scan', 'rescan', 'syncAdvisories'];
 
 async function replayFaults(code: string, histories: any[]) {
   const faults = [];
@@ -23,11 +25,13 @@ async function replayFaults(code: string, histories: any[]) {
   return faults;
 }
 
-test('every workflow type has a finished and a mid-flight history', async () => {
+test('every released workflow type has a finished and a mid-flight history', async () => {
   const recorded = readdirSync(STORED)
     .flatMap(readHistories)
     .map(({ type, stage }) => `${type} ${stage}`);
-  const types = Object.keys(await import('../../src/workflows/index.js'));
+  const all = Object.keys(await import('../../src/workflows/index.js'));
+  const types = all.filter((type) => !UNRELEASED_TYPES.includes(type));
+  expect(UNRELEASED_TYPES.filter((type) => recorded.includes(`${type} finished`))).toEqual([]);
   expect(recorded).toEqual(expect.arrayContaining(types.flatMap((type) => [`${type} finished`, `${type} mid-flight`])));
 });
 

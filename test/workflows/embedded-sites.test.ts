@@ -51,6 +51,9 @@ afterEach(async () => {
   await project.close();
 });
 
+const recordsSetAside = (config: string) =>
+  readdirSync(join(at(config), '../.wavelock')).some((name) => /^records\.db.*\.backup$/.test(name));
+
 test('a second config in the folder gets neither the instance nor, later, its database', async () => {
   const prod = await startProd();
   const staging = await configure('prod/staging.yaml');
@@ -88,6 +91,7 @@ test('a copy of a running site is refused until it starts afresh, and never stop
   const server = JSON.parse(readFileSync(at('prod/.wavelock/server.json'), 'utf8'));
   expect((await cli(staging, 'up', '--detach', '--fresh')).code).toBe(0);
   expect(await pauseOf(staging)).toBe(null);
+  expect(recordsSetAside(staging)).toBe(true);
   expect((await cli(staging, 'down')).json).toEqual({ stopped: true });
   expect([isAlive(prod), isAlive(server)]).toEqual([true, true]);
 
@@ -151,6 +155,7 @@ test('a database that is lost, emptied or cut short is not replaced unasked', as
   expect((await cli(PROD, 'up', '--detach', '--fresh')).code).toBe(0);
   expect(await pauseOf(PROD)).toBe(null);
   expect(files()).toContainEqual(expect.stringMatching(/\.backup$/));
+  expect(recordsSetAside(PROD)).toBe(false);
   expect((await cli(PROD, 'up', '--detach', '--fresh')).code).toBe(3);
 });
 

@@ -96,7 +96,8 @@ export async function listWaves(db: Database, since: number): Promise<WaveHeadli
     .orderBy('started_at', 'desc')
     .execute();
   const rollbacks = await rollbacksSince(db, Math.min(since, ...rows.map((row) => row.started_at)));
-  const [listed, names] = [new Set<string>(), new Set<string>()];
+  const listed = new Set<string>();
+  const names = new Set<string>();
   const waves: WaveHeadline[] = [];
   for (const { chain, wave, refused, seen_until, headline: text } of rows) {
     const headline = asEnded(JSON.parse(text) as WaveHeadline, seen_until);

@@ -152,7 +152,6 @@ export function summaryText(report: WaveReport): string {
   return [
     `Wave ${wave}${ticket ? ` (${ticket})` : ''}: ${status}${took}${verdict}`,
     ...(reason ? [`It stopped, since ${reason.replace(/\.$/, '')}.`] : []),
-    ...(report.requestedBy ? [`Requested by: ${report.requestedBy}${isUnproven ? ' (unproven)' : ''}`] : []),
     ...(plan ? [`Plan: ${plan.digest}${plan.edited ? ', edited' : ''}`] : []),
     `Targets: ${totalsText(report.totals)}`,
     ...section(
@@ -173,6 +172,7 @@ export function summaryText(report: WaveReport): string {
       grouped(report.steals.map((it) => ({ host: it.host, text: `${it.patch} from ${it.from}: ${it.why}` }))),
     ),
     ...(report.outline ? [`This is an outline of a large wave. "wavelock wave report ${wave}" has the details.`] : []),
+    ...(report.requestedBy ? [`Requested by: ${report.requestedBy}${isUnproven ? ' (unproven)' : ''}`] : []),
     ...history,
     ...(history.length > 0 && report.unprovenNames?.length ? [`  ${UNPROVEN_NAMES}`] : []),
     ...section('Warnings', [
