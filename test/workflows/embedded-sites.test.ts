@@ -9,7 +9,7 @@ import {
   truncateSync,
   writeFileSync,
 } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { isAlive, refOf } from '../../src/platform/processes/process-ref.js';
 import { freePort, Project } from '../support/project.js';
@@ -52,7 +52,7 @@ afterEach(async () => {
 });
 
 const recordsSetAside = (config: string) =>
-  readdirSync(join(at(config), '../.wavelock')).some((name) => /^records\.db.*\.backup$/.test(name));
+  readdirSync(resolve(project.dir, config, '../.wavelock')).some((name) => /^records\.db.*\.backup$/.test(name));
 
 test('a second config in the folder gets neither the instance nor, later, its database', async () => {
   const prod = await startProd();
