@@ -32,8 +32,11 @@ function assessed(scope: Scope, installed: InstalledPackage): Assessed {
   return { ...installed, source, sourceVersion, isKernel, ...scope.standing(source, sourceVersion) };
 }
 
+const isForeign = (scope: Scope, { source, sourceVersion }: Assessed): boolean =>
+  FOREIGN_BUILD.test(sourceVersion) || scope.isLeftOver(source, sourceVersion);
+
 const foreignBuild = ({ name, version }: InstalledPackage): string =>
-  `${name} ${version} is not the release's own build, so its version says nothing. Ask whoever built it.`;
+  `${name} ${version} is not this release's own build, so the feed does not speak of it. Replace it, or ask its maker.`;
 
 function assessKernel(scope: Scope, packages: readonly InstalledPackage[], kernel: string | undefined): Assessment {
   const nothing = { lacking: [], fixed: [] };
@@ -43,7 +46,7 @@ function assessKernel(scope: Scope, packages: readonly InstalledPackage[], kerne
     .filter(({ name }) => flavourOf(releaseOfImage(name) ?? '-?') === flavourOf(kernel))
     .map((it) => assessed(scope, it))
     .sort((a, b) => compareDeb(a.version, b.version));
-  const isJudged = (it: Assessed): boolean => scope.knowsKernel(it.source) && !FOREIGN_BUILD.test(it.version);
+  const isJudged = (it: Assessed): boolean => scope.knowsKernel(it.source) && !isForeign(scope, it);
   const running = images.find(({ name }) => releaseOfImage(name) === kernel);
   if (!running || !isJudged(running)) {
     return {
@@ -65,7 +68,7 @@ export function assess(scope: Scope, packages: readonly InstalledPackage[], kern
   const fixed = [...programs.filter((it) => it.flaws === 0 && it.isConcerned), ...(ofKernel?.fixed ?? [])];
   const lacking = [...programs.filter(({ flaws }) => flaws > 0), ...(ofKernel?.lacking ?? [])];
   const awaitingBoot = ofKernel?.awaitingBoot;
-  const foreign = programs.find(({ flaws, sourceVersion }) => flaws === 0 && FOREIGN_BUILD.test(sourceVersion));
+  const foreign = programs.find((it) => it.flaws === 0 && isForeign(scope, it));
   const gap = fixed.length + lacking.length === 0 && !awaitingBoot ? scope.gap : undefined;
   return {
     lacking,

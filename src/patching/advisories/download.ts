@@ -1,5 +1,6 @@
 // Brings a feed to the worker's disk. A zip cannot be read from its start, and the whole would not fit in memory.
 import { createWriteStream } from 'node:fs';
+import { unescape } from 'node:querystring';
 import { pipeline } from 'node:stream/promises';
 import { isUrl } from '../../platform/config/advisories.js';
 import { httpFetch, whyNoReply } from '../../platform/http.js';
@@ -17,7 +18,7 @@ export function shownSource(source: string): string {
 
 function request(source: string, signal: AbortSignal): Promise<Response> {
   const url = new URL(source);
-  const login = url.username && `${decodeURIComponent(url.username)}:${decodeURIComponent(url.password)}`;
+  const login = url.username && `${unescape(url.username)}:${unescape(url.password)}`;
   // fetch refuses a URL with a login.
   url.username = url.password = '';
   return httpFetch(url, {

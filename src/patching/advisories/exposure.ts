@@ -81,7 +81,9 @@ function byFeeds(scope: Scope, scan: StoredScan): Step {
     const packages = lacking.map((it, place) => ({ ...shown(it), to: updates[place]?.to }));
     const obstacles = obstaclesText(lacking.filter((it, place) => it.isOpen || !updates[place]));
     const found = updates.filter((it) => it !== undefined);
-    if (found.length > 0) return offered(packages, found, obstacles, doubt);
+    if (found.length > 0 && doubt === undefined) return offered(packages, found, obstacles);
+    // As a patch, it would be unsupported there.
+    if (found.length > 0) return { ...offered(packages, found, 'Name the packages in a wave.', doubt), byWave: undefined };
     return { state: 'no-fix', packages, detail: sentences(obstacles, scan.doubt) };
   }
   if (awaitingBoot) return needsReboot(scan, [shown(awaitingBoot)]);

@@ -34,10 +34,14 @@ function standingIn(entries: readonly Affected[], version: string): Standing {
   };
 }
 
+const releaseOf = (os: string): string => os.split(' ')[1] ?? '';
+
 interface Evidence {
   entries: Affected[];
   /** Sources that it concerns in any release of this system. */
   sources: string[];
+  /** Its entries for earlier releases, whose packages an upgraded host may still have. */
+  earlier?: Affected[];
   /** Why no host of this release may be called clear. One may still be seen to be exposed. */
   doubt?: string;
   /** Why a host that has none of the entries' packages may not. */
@@ -51,6 +55,7 @@ export class Scope {
   readonly sources: ReadonlySet<string>;
   readonly concernsKernel: boolean;
   private readonly bySource: ReadonlyMap<string, Affected[]>;
+  private readonly earlier: ReadonlyMap<string, Affected[]>;
   private readonly standings = new Map<string, Standing>();
 
   constructor(
@@ -65,6 +70,19 @@ export class Scope {
       evidence.flatMap(({ entries }) => entries),
       ({ source }) => source,
     );
+    this.earlier = groupBy(
+      evidence.flatMap(({ earlier = [] }) => earlier),
+      ({ source }) => source,
+    );
+  }
+
+  /** Whether this version is an earlier release's, and has the flaw there. This release's silence is not about it. */
+  isLeftOver(source: string, version: string): boolean {
+    if (this.bySource.has(source)) return false;
+    return (this.earlier.get(source) ?? []).some(({ os, spans }) => {
+      const isBuiltFor = version.includes(`deb${releaseOf(os)}u`) || (systemOf(os) === 'ubuntu' && version.includes(releaseOf(os)));
+      return spans.some((span) => isWithin(span, version) && (span[1] !== undefined || isBuiltFor));
+    });
   }
 
   standing(source: string, version: string): Standing {
@@ -148,7 +166,8 @@ export class Subject {
       .filter((it) => !listed.some(({ source }) => source === it.source));
     const entries = [...listed, ...advised];
     const doubt = garbledAmong(own ? [own] : records);
-    const known = { entries, sources: sourcesIn([...everywhere, ...advised]), doubt };
+    const earlier = everywhere.filter((it) => compareDeb(releaseOf(it.os), releaseOf(os)) < 0);
+    const known = { entries, sources: sourcesIn([...everywhere, ...advised]), earlier, doubt };
     if (listed.length === 0 && !this.tracked.includes(os)) {
       const causes = `it is out of support, or the feed lacks ${titleOf(system)}`;
       return {
