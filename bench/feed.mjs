@@ -45,7 +45,8 @@ async function measure(url, file) {
 
   const [subject, lookUp] = await timed(() => readFeeds(db, (feeds) => Subject.read(feeds, 'CVE-2026-100000')));
   if (subject.on('ubuntu 22.04').standing('linux', '5.15.0-1.1').flaws !== 1) throw new Error('A record is missing.');
-  const [from, to] = ['5.15.0.100.1', '5.15.0.110.1'];
+  const from = '5.15.0.100.1';
+  const to = '5.15.0.110.1';
   const update = {
     os: 'ubuntu 22.04',
     name: 'linux-image-generic',

@@ -64,7 +64,8 @@ const netty = installed('libnetty-java', '4-1', 'netty');
 
 const signed = (name: string, version: string) =>
   installed(`linux-image-${name}`, version, 'linux-signed-amd64', version.replace('-', '+'));
-const [image18, image21] = [signed('6.1.0-18-amd64', '6.1.76-1'), signed('6.1.0-21-amd64', '6.1.90-1')];
+const image18 = signed('6.1.0-18-amd64', '6.1.76-1');
+const image21 = signed('6.1.0-21-amd64', '6.1.90-1');
 const running = (abi: number, ...packages: object[]) => ({ kernel: `6.1.0-${abi}-amd64`, packages });
 const meta = signed('amd64', '6.1.76-1');
 const ubuntu = (release: string, version: string, source: string, metaVersion: string, to?: string) => {
@@ -120,7 +121,12 @@ test.each<[string, string, object | undefined, string, string?]>([
   ['a withdrawn record', GONE, NEW, 'unknown', 'withdrawn'],
   ["an earlier release's package, below its fix", 'CVE-2026-0103', { os: 'debian 13', ...OLD }, 'unknown'],
   ['the same, above it', 'CVE-2026-0103', { os: 'debian 13', ...NEW }, 'not-affected'],
-  ['the same, without a fix', 'CVE-2026-0103', { os: 'debian 13', packages: [installed('php8.2', '8-1~deb12u1')] }, 'unknown'],
+  [
+    'the same, without a fix',
+    'CVE-2026-0103',
+    { os: 'debian 13', packages: [installed('php8.2', '8-1~deb12u1')] },
+    'unknown',
+  ],
   ['a misspelt package', 'CVE-2026-0101', NEW, 'unknown', 'cannot be read'],
   ['a misspelt release', 'CVE-2026-0102', NEW, 'unknown', 'cannot be read'],
   ['a CVE that the feed lacks', 'CVE-2026-9999', NEW, 'unknown', 'no record'],

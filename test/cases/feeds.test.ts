@@ -69,7 +69,10 @@ onBothDatabases((it) => {
     await syncInto(it.db, good);
     const folder = writeFeeds(join(dir, 'next'), [fixedIn('7.7.7'), ...others(20)]).osv[0]!;
     const packed = (format: Parameters<typeof archive>[1]) => readFileSync(archive(folder, format));
-    const [zip, tar, gz, xz] = [packed('zip'), packed('tar'), packed('gztar'), packed('xztar')];
+    const zip = packed('zip');
+    const tar = packed('tar');
+    const gz = packed('gztar');
+    const xz = packed('xztar');
     let count = 0;
     const file = (bytes: Buffer | string, name = 'feed') => {
       const path = join(dir, `${++count}-${name}`);
@@ -163,7 +166,8 @@ onBothDatabases((it) => {
     ];
     await syncInto(it.db, writeFeeds(dir, records, ['CVE-2026-0004']));
     const dmsetup = { name: 'dmsetup', from: '2:1.02-1', to: '2:1.02-2', source: 'lvm2', sourceVersion: '2.03-1' };
-    const [from, to] = ['5.15.0.91.88', '5.15.0.100.97'];
+    const from = '5.15.0.91.88';
+    const to = '5.15.0.100.97';
     const kernel = { name: 'linux-image-generic', from, to, source: 'linux-meta', sourceVersion: from };
     const own = { advisories: ['RLSA-2026:1'], cves: ['CVE-2026-0004'], severity: 'high' as const };
     const updates = [

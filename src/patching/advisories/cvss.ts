@@ -2,12 +2,18 @@ import cvss from 'ae-cvss-calculator';
 import type { Severity } from '../../hosts/rules/scan.js';
 import { cached } from '../../platform/rules/lists.js';
 
+/** The library's own types give `any`. */
+interface Vector {
+  isBaseFullyDefined(): boolean;
+  calculateScores(): { overall: number };
+}
+
 /** A feed has a few thousand different vectors. */
 const known = new Map<string, Severity | undefined>();
 
 function scoreOf(vector: string): number | undefined {
   try {
-    const parsed = cvss.fromVector(vector);
+    const parsed = cvss.fromVector(vector) as Vector | undefined;
     return parsed?.isBaseFullyDefined() ? parsed.calculateScores().overall : undefined;
   } catch {
     // A severity only orders a list, so a bad vector must not cost the record.

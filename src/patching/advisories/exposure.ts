@@ -83,7 +83,8 @@ function byFeeds(scope: Scope, scan: StoredScan): Step {
     const found = updates.filter((it) => it !== undefined);
     if (found.length > 0 && doubt === undefined) return offered(packages, found, obstacles);
     // As a patch, it would be unsupported there.
-    if (found.length > 0) return { ...offered(packages, found, 'Name the packages in a wave.', doubt), byWave: undefined };
+    if (found.length > 0)
+      return { ...offered(packages, found, 'Name the packages in a wave.', doubt), byWave: undefined };
     return { state: 'no-fix', packages, detail: sentences(obstacles, scan.doubt) };
   }
   if (awaitingBoot) return needsReboot(scan, [shown(awaitingBoot)]);

@@ -80,7 +80,8 @@ export class Scope {
   isLeftOver(source: string, version: string): boolean {
     if (this.bySource.has(source)) return false;
     return (this.earlier.get(source) ?? []).some(({ os, spans }) => {
-      const isBuiltFor = version.includes(`deb${releaseOf(os)}u`) || (systemOf(os) === 'ubuntu' && version.includes(releaseOf(os)));
+      const isBuiltFor =
+        version.includes(`deb${releaseOf(os)}u`) || (systemOf(os) === 'ubuntu' && version.includes(releaseOf(os)));
       return spans.some((span) => isWithin(span, version) && (span[1] !== undefined || isBuiltFor));
     });
   }

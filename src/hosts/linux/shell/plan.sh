@@ -69,6 +69,7 @@ dry_run() {
 
 # dry_run_without BANS WHOSE KIND NAME...
 dry_run_without() {
+  # shellcheck disable=SC2034 # For a manager that must be told the packages of an item.
   local bans="$1" dry_run_item="${2%% *}"
   note "dry-run $2"
   shift 2
