@@ -67,7 +67,7 @@ test('a fix from any source is frozen, and goes in without the feeds', async () 
     needed,
     { state: 'not-applicable' },
     { state: 'present' },
-    { state: 'deferred', detail: has('quick is fixed in 1.5, which apt does not offer') },
+    { state: 'deferred', detail: has('quick is fixed in 1.5, which the host is not offered') },
     { state: 'unsupported', detail: has('no record') },
     { state: 'not-applicable' },
     { state: 'needed' },

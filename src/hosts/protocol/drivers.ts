@@ -24,6 +24,10 @@ export function anyPackageManager(): string {
   return `${names.slice(0, -1).join(', ')} or ${names.at(-1)}`;
 }
 
+/** Repositories of deb packages have no advisories, so the worker's feeds stand in for them. */
+export const needsFeeds = (driver: string): boolean =>
+  PACKAGE_MANAGERS.some(({ name, family }) => name === driver && family === 'deb');
+
 const MICROSOFT_ADVISORIES = /^(MS\d\d-\d|ADV\d)/i;
 
 /** The driver of the only systems that this advisory can be for, if its ID tells. */

@@ -70,8 +70,8 @@ const WORDS: Readonly<Record<string, (text: string, subject: Subject) => string>
   'no-driver': (_, { host }) => `${host} has no ${anyPackageManager()}. Use a command patch.`,
   'no-lookup': (_, { patch, driver }) =>
     `The ${driver} driver cannot look up ${patch}. Name the updates that fix it, or use \`security\`.`,
-  'no-feed': (_, { patch }) =>
-    `apt cannot look up ${patch} without the feeds. Give the workers a "database" and run "wavelock advisories sync", ` +
+  'no-feed': (_, { patch, driver }) =>
+    `${driver} cannot look up ${patch} without the feeds. Give the workers a "database" and run "wavelock advisories sync", ` +
     'name the packages that fix it, or use `security`.',
   'no-data': (_, { patch, host }) =>
     `The repositories of ${host} do not say which updates belong to ${patch}. Name the packages, or use \`all\`.`,

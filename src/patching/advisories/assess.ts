@@ -90,7 +90,7 @@ export function obstaclesText(lacking: readonly Assessed[]): string {
     return {
       'no-fix': `No fix for ${source} has been published.`,
       'needs-pro': `The fix for ${source}, ${fixedIn}, needs Ubuntu Pro. Attach the host, or upgrade its release.`,
-      'fix-not-offered': `${source} is fixed in ${fixedIn}, which apt does not offer this host. Check its sources, pins and mirror.`,
+      'fix-not-offered': `${source} is fixed in ${fixedIn}, which the host is not offered. Check its sources, pins and mirror.`,
     }[obstacleOf(it)];
   });
   return [...new Set(sentences)].slice(0, 3).join(' ');

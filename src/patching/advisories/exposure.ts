@@ -1,5 +1,5 @@
 // From a host's record to its next step for one CVE or advisory.
-import { issuerOf } from '../../hosts/protocol/drivers.js';
+import { issuerOf, needsFeeds } from '../../hosts/protocol/drivers.js';
 import { isKernelPackage, withoutArchitecture } from '../../hosts/rules/patch.js';
 import type { InstalledPackage } from '../../hosts/rules/scan.js';
 import { some } from '../../platform/rules/text.js';
@@ -137,5 +137,5 @@ export function exposureOf(subject: Subject, scan: StoredScan): Step {
       detail: `${id} is for another kind of system, which may share its CVEs. Ask for those.`,
     };
   }
-  return scan.driver === 'apt' ? byFeeds(subject.on(scan.os), scan) : byOwnAdvisories(id, scan);
+  return needsFeeds(scan.driver) ? byFeeds(subject.on(scan.os), scan) : byOwnAdvisories(id, scan);
 }

@@ -38,7 +38,7 @@ export function subjectReader(records: Pick<Records, 'use'>): ReadSubject {
   };
 }
 
-const needsFeeds = ({ patch, packages }: PatchRequest): boolean =>
+const isUnresolved = ({ patch, packages }: PatchRequest): boolean =>
   (patch.kind === 'cve' || patch.kind === 'advisory') && packages === undefined;
 
 const namesOf = (packages: readonly Assessed[]): string => packages.map(({ name }) => name).join(', ');
@@ -113,14 +113,14 @@ export async function probeWithFeeds(
   requests: readonly PatchRequest[],
   readSubject: ReadSubject,
 ): Promise<Probe> {
-  const first = await host.probe(requests.map((it) => (needsFeeds(it) ? { ...it, asksContents: true } : it)));
+  const first = await host.probe(requests.map((it) => (isUnresolved(it) ? { ...it, asksContents: true } : it)));
   const { contents } = first;
   const { packages, kernel } = contents ?? {};
   if (!contents || !packages) return first;
   const findings = [...first.findings];
   const open: OpenQuestion[] = [];
   for (const [place, request] of requests.entries()) {
-    if (!needsFeeds(request) || findings[place]?.state !== 'unsupported') continue;
+    if (!isUnresolved(request) || findings[place]?.state !== 'unsupported') continue;
     const key = request.patch.name;
     const subject = await readSubject(key).catch(messageOf);
     if (typeof subject === 'string') {
@@ -156,7 +156,7 @@ export function withFeeds(pool: HostClientPool, records: Records): HostClientPoo
     open(machine, options) {
       const client = pool.open(machine, options);
       const probe: HostClient['probe'] = (requests) =>
-        requests.some(needsFeeds) && records.areKept
+        requests.some(isUnresolved) && records.areKept
           ? probeWithFeeds(client, requests, readSubject)
           : client.probe(requests);
       return Object.assign(Object.create(client) as HostClient, { probe });

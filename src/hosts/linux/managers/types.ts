@@ -45,6 +45,8 @@ export interface Remedies {
  * ../awk/records.awk describes the records of plan, offers and simulate. A function that fails prints the manager's
  * own words instead. Only installs and repairs may change a package, and only they and review run under the host's
  * lock every time. A pin is ID=version, +ID=version for a new dependency, or !ID=version to keep that out.
+ *
+ * A manager of deb packages also plans CVEs and names its offers' sources, as apt/fixes.sh does.
  */
 export interface PackageManager {
   /** `driver` in a host's facts, and the prefix of its shell functions. */
