@@ -38,6 +38,7 @@ export default defineConfig({
           'test/lab/rpm.test.ts',
           'test/lab/downgrades.test.ts',
           'test/lab/downloads.test.ts',
+          'test/lab/scan.test.ts',
         ],
         env: { WAVELOCK_TEST_REAL: '1' },
         testTimeout: 40 * MINUTE_MS,

@@ -1,9 +1,11 @@
 // `wavelock up` in the current folder, with simulated hosts that answer at once. All above the hosts is the product.
+import { setImmediate } from 'node:timers/promises';
 import { embeddedCluster } from '../../dist/platform/temporal/cluster.js';
 import { loadConfig } from '../../dist/platform/config/load.js';
 import { becomeInstance } from '../../dist/platform/temporal/embedded/instance.js';
 import { superviseServer } from '../../dist/platform/temporal/embedded/server.js';
 import { startWorker } from '../../dist/worker.js';
+import { hostNumbered } from './made-up-fleet.mjs';
 
 const PACKAGES = 100;
 const REBOOTING_ONE_IN = 10;
@@ -49,6 +51,15 @@ class SimulatedHost {
     const finding =
       this.installs > 0 ? { state: 'present', key } : { state: 'needed', key, packages: securitySet(this.number) };
     return { facts: await this.facts(), findings: requests.map(() => finding) };
+  }
+
+  async scan() {
+    // A real host lets the worker's other work run while it is asked.
+    await setImmediate();
+    const { packages, updates } = hostNumbered(this.number);
+    const finding = { state: 'needed', packages: updates };
+    const facts = { ...(await this.facts()), staleServices: [] };
+    return { facts, clock: 0, packages, all: finding, security: finding, advice: new Map() };
   }
 
   /** A retry rejoins its job. There is no fresh check, so any other job counts as a second install. */

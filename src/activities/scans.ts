@@ -45,8 +45,11 @@ export function scanActivities(needs: Needs): ScanActivities {
   }
 
   return {
-    // No host is asked unless its answer can be kept.
-    selectScan: (input) => heartbeating(() => records.use(() => Promise.resolve(hostsAskedFor(site.fresh(), input)))),
+    async selectScan(input) {
+      const hosts = hostsAskedFor(site.fresh(), input);
+      // No host is asked unless its answer can be kept.
+      return heartbeating(() => records.use(() => Promise.resolve(hosts)));
+    },
     scanHosts: scan,
     async syncBeforeScan() {
       if (!site.fresh().config.advisories) return [];
@@ -70,6 +73,8 @@ export function recordKeeper(needs: Needs): AfterStep {
     const options = { workflowId: makeId('rescan', host), workflowIdConflictPolicy: 'TERMINATE_EXISTING' } as const;
     await client.workflow.start('rescan', { ...options, taskQueue, args: [{ host }] });
   }
-  const warn = (message: string, error: unknown): void => log.warn(message, { error: messageOf(error) });
+  function warn(message: string, error: unknown): void {
+    log.warn(message, { error: messageOf(error) });
+  }
   return (host, end) => keepCurrent({ ...needs, rescan, warn }, host, end);
 }

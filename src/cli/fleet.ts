@@ -10,6 +10,7 @@ import type { Cli, Result } from './run.js';
 import { save } from './save.js';
 
 const LONG_MS = 45_000;
+const MANY_HOSTS = 500;
 
 export async function prepare(
   cli: Cli,
@@ -31,12 +32,18 @@ export async function scan(cli: Cli, pattern: string | undefined): Promise<Resul
   cli.say('Scanning. Ctrl-C leaves the scan running.');
   const json = await scanFleet(site, question, { onProgress });
   const missed = json.missed > 0 ? `\nThis scan missed ${counted(json.missed, 'host')}.` : '';
-  return { json, text: cli.json ? '' : updatesText(json) + missed, exitCode: json.missed > 0 ? 1 : 0 };
+  return {
+    json,
+    text: cli.json ? '' : updatesText(json) + missed,
+    exitCode: json.missed > 0 ? 1 : 0,
+    isLarge: json.hosts.length > MANY_HOSTS,
+  };
 }
 
 export async function updates(cli: Cli, pattern: string | undefined, { csv }: { csv?: string }): Promise<Result> {
   const json = await fleetUpdates(...(await prepare(cli, pattern)));
-  if (csv === undefined) return { json, text: cli.json ? '' : updatesText(json) };
+  const isLarge = json.hosts.length > MANY_HOSTS;
+  if (csv === undefined) return { json, isLarge, text: cli.json ? '' : updatesText(json) };
   save(csv, updatesCsv(json));
-  return { json, text: `Wrote ${csv}\n\n${updatesSummary(json)}` };
+  return { json, isLarge, text: `Wrote ${csv}\n\n${updatesSummary(json)}` };
 }

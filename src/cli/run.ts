@@ -20,6 +20,8 @@ export interface Result {
   json: unknown;
   text: string;
   exitCode?: number;
+  /** Indenting it would double its size, and nobody reads that much. */
+  isLarge?: boolean;
 }
 
 /** Gets the command's arguments, and then its options. */
@@ -39,8 +41,8 @@ export function printable(text: string): string {
 }
 
 /** The escape keeps a runner from seeing a command, and the value stays the same. */
-export const printableJson = (value: unknown): string =>
-  JSON.stringify(value ?? null, null, 2).replace(OLD_RUNNER_COMMAND, '$1\\u005b');
+export const printableJson = (value: unknown, indent = 2): string =>
+  JSON.stringify(value ?? null, null, indent).replace(OLD_RUNNER_COMMAND, '$1\\u005b');
 
 const GRPC_UNREACHABLE = new Set([4, 7, 14, 16]);
 
@@ -102,7 +104,7 @@ export function run(load: () => Promise<Handler>): (...args: unknown[]) => Promi
     };
     try {
       const result = await (await load())(cli, ...(args as never[]));
-      if (json) console.log(printableJson(result.json));
+      if (json) console.log(printableJson(result.json, result.isLarge ? 0 : 2));
       else if (result.text) console.log(printable(result.text));
       process.exitCode = result.exitCode ?? 0;
     } catch (error) {

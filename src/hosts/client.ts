@@ -6,7 +6,7 @@ import { hangsAfterLogin, HostUnreachable } from './errors.js';
 import { Answer } from './protocol/answer.js';
 import { parseJournal } from './protocol/journal.js';
 import { type Item, type Job, type Operation, type Stamp, type Waits, wholeSeconds } from './protocol/operation.js';
-import { adviceIn, contentsIn, packagesIn } from './protocol/scan.js';
+import { adviceIn, contentsIn, lacksLabels, packagesIn } from './protocol/scan.js';
 import type {
   Author,
   HostActivity,
@@ -74,7 +74,13 @@ export class ScriptHostClient implements HostClient {
     const findings = { all: answer.finding(1, ALL), security: answer.finding(2, SECURITY) };
     const noAdvice = answer.one('no-advice');
     const complaint = noAdvice && redactOutput(noAdvice, this.options.secretNames ?? []).trim();
-    return { ...contents, ...findings, advice: adviceIn(answer), noAdvice: complaint };
+    return {
+      ...contents,
+      ...findings,
+      advice: adviceIn(answer),
+      lacksLabels: lacksLabels(answer),
+      noAdvice: complaint,
+    };
   }
 
   async contents(): Promise<HostContents | InUse> {

@@ -10,9 +10,10 @@ import { lines, shell, text } from './support.js';
 const SRC = fileURLToPath(new URL('../../src', import.meta.url));
 const MANAGERS = 'hosts/linux/managers';
 const NAMES = PACKAGE_MANAGERS.map(({ name }) => name);
-const FUNCTIONS = 'detect database holder causes refresh writable plan offers simulate install review repair'.split(
-  ' ',
-);
+const FUNCTIONS =
+  'detect database contents advice holder causes refresh writable plan offers simulate install review repair'.split(
+    ' ',
+  );
 
 const dir = mkdtempSync(join(tmpdir(), 'wavelock-managers-'));
 afterAll(() => rmSync(dir, { recursive: true }));

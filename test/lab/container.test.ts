@@ -2,6 +2,8 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { readScan } from '../../src/patching/fleet/store.js';
+import { openDatabase } from '../../src/records/open.js';
 import { siteFor, upgradesIn, wavesOn } from '../support/machine-waves.js';
 import { Container } from '../support/machines.js';
 import { until } from '../support/project.js';
@@ -10,6 +12,7 @@ import { GATED, type WaveDriver } from '../support/waves.js';
 let machine: Container;
 let lab: WaveDriver;
 const hosts = ['machine'];
+const DATABASE = { file: 'records.db' };
 
 const logged = (kind: string) => `echo "${kind} $WAVELOCK_PACKAGES" >>hooks.log`;
 /** A command patch that replaces the program of the service lab-NAME. */
@@ -72,6 +75,30 @@ test('a read-only /usr is unsupported, and nothing is tried', async () => {
   expect(await machine.upgrades()).toEqual([]);
 });
 
+test('a scan agrees with apt and dpkg, and changes no package', async () => {
+  lab.site.configure({ ...siteFor(machine), database: DATABASE });
+  const { hosts: scanned } = await lab.ok('hosts', 'scan');
+  const byApt = (await machine.lines('apt list --upgradable 2>/dev/null | grep upgradable')).map((line) => {
+    const [, name, suites, to, from] = /^([^/]+)\/(\S+) (\S+) .*from: (\S+)\]$/.exec(line)!;
+    return `${name} ${from} ${to} ${suites!.includes('-security')}`;
+  });
+  expect(byApt.length).toBeGreaterThan(1);
+  expect(scanned).toMatchObject([{ host: 'machine', state: 'behind', os: 'debian 12' }]);
+  expect(scanned[0].updates.map((it: any) => `${it.name} ${it.from} ${it.to} ${it.security}`).sort()).toEqual(
+    byApt.sort(),
+  );
+
+  const db = await openDatabase({ file: join(lab.site.dir, DATABASE.file) });
+  const { packages } = (await readScan(db, 'machine'))!;
+  await db.destroy();
+  const format = '${Package} ${Version} ${source:Package} ${source:Version}\\n';
+  expect(packages.map((it) => `${it.name} ${it.version} ${it.source} ${it.sourceVersion}`).sort()).toEqual(
+    (await machine.lines(`dpkg-query -W -f='${format}'`)).sort(),
+  );
+  expect((await lab.site.text('hosts', 'status')).stdout).toContain(`lacks ${byApt.length} updates`);
+  expect(await machine.upgrades()).toEqual([]);
+});
+
 test("security and all at once agree with dpkg's log and with apt", async () => {
   await machine.sh('apt-get update');
   const pending = await machine.upgradable();
@@ -95,6 +122,10 @@ test("security and all at once agree with dpkg's log and with apt", async () => 
   expect(new Set(logged).size).toBe(logged.length);
   expect([...new Set(logged.map(nameOf))].sort()).toEqual(pending.map(nameOf).sort());
   expect(await machine.upgradable()).toEqual([]);
+  expect((await lab.ok('hosts', 'updates')).hosts).toMatchObject([{ state: 'current', updates: [] }]);
+  expect((await lab.ok('hosts', 'history', 'machine')).events.map((it: any) => it.event)).not.toContain('outside');
+  // A scan after a later visit would refresh the index under the tests that follow.
+  lab.site.configure(siteFor(machine));
   // Whether the day's updates ask for a reboot is up to Debian.
   const isFlagged = (await machine.lines('ls /run')).includes('reboot-required');
   const last = await lab.finish({ name: 'both', hosts, patches: names });

@@ -65,11 +65,11 @@ export class AptFolder {
     return [...log.matchAll(/ upgrade (\S+):all (.*)/g)].map(([, name, versions]) => `${name} ${versions}`);
   }
 
-  open() {
+  open(options = {}) {
     const host = { kind: KIND, sudo: false, values: { folder: this.dir, kernel: this.kernel } };
     const channel: Channel = (operation, waits) =>
       converse('sh', ['-s'], shellExchange(host, operation, waits), { greetWithinMs: 60_000 });
-    return new ScriptHostClient('folder', channel, clientOptions());
+    return new ScriptHostClient('folder', channel, clientOptions(options));
   }
 
   private dpkgOptions() {

@@ -56,3 +56,6 @@ export function adviceIn(answer: Answer): Map<string, Advice> {
   });
   return new Map([...wordsByVersion(answer, 'advice')].map(([key, words]) => [key, adviceOf(words)]));
 }
+
+/** `security` is a scan's second item. A host without a security source says otherwise, since it is not offered the fixes at all. */
+export const lacksLabels = (answer: Answer): boolean => /^(no-data|third-party)\b/.test(answer.one('why 2') ?? '');

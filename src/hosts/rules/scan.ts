@@ -69,6 +69,8 @@ export interface HostScan extends HostContents {
   security: Finding;
   /** By `name=version` of an update. */
   advice: Map<string, Advice>;
+  /** Its repositories offer the security updates with the rest, and do not say which they are. */
+  lacksLabels?: boolean;
   /** The package manager's words, if it could not list its advisories. */
   noAdvice?: string;
 }

@@ -77,7 +77,7 @@ export async function packFleet(db: Database, keys: readonly string[], staleAfte
       cached(places, id, () => distinct.push({ ...(standings.updates.get(id) as Update), os }) - 1);
     return {
       ...host,
-      updates: host.updates.map(([firstSeen, ids]) => [firstSeen, ids.map(placeOf)]) as UpdatesBySight,
+      updates: host.updates.map(([firstSeen, ids]) => [firstSeen, ids.map(placeOf)] satisfies UpdatesBySight[number]),
     };
   });
   const risks = await risksOf(db, distinct);

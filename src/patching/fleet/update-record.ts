@@ -7,6 +7,9 @@ import { havePackagesChanged, outsideEvent } from '../rules/outside.js';
 import type { StoredScan } from '../rules/scan.js';
 import { readScan, writeScan } from './store.js';
 
+/** A record from further in the future was written by a wrong clock, and must not keep out every new reading. */
+const SKEW_MS = 60_000;
+
 export interface RecordNeeds {
   records: Pick<Records, 'use' | 'areKept'>;
   installation: string;
@@ -26,7 +29,7 @@ export async function updateRecord({ records, installation }: RecordNeeds, readi
   let journal: JournalEntry[] | undefined;
   for (;;) {
     const earlier = await records.use((db) => readScan(db, reading.host));
-    if (earlier && earlier.readAt >= reading.at) return;
+    if (earlier && earlier.readAt >= reading.at && Date.parse(earlier.readAt) < Date.now() + SKEW_MS) return;
     const draft = reading.next(earlier, false);
     if (!draft) return;
     const hasChanged = earlier !== undefined && havePackagesChanged(earlier, draft.packages);

@@ -107,7 +107,8 @@ export const byUrgency = (a: HostUpdate, b: HostUpdate): number =>
 type Host = FleetUpdates['hosts'][number];
 
 function byWorstUpdate(a: Host, b: Host): number {
-  const [[ours], [theirs]] = [a.updates, b.updates];
+  const [ours] = a.updates;
+  const [theirs] = b.updates;
   if (ours && theirs) return byUrgency(ours, theirs);
   return Number(!ours) - Number(!theirs) || Number(a.state === 'current') - Number(b.state === 'current');
 }

@@ -82,9 +82,7 @@ const forScan = (detail: string | undefined): string =>
     r === 'R' ? 'Scan again' : 'scan again',
   );
 
-function caveatsOf({ all, security, noAdvice, facts }: HostScan): Pick<ScanSummary, 'doubt' | 'note'> {
-  // Without a security source, apt is not offered the fixes at all. An rpm repository has them, and only lacks the labels.
-  const lacksLabels = facts.driver !== 'apt' && facts.driver !== 'windows' && security.state === 'unsupported';
+function caveatsOf({ all, security, lacksLabels, noAdvice, facts }: HostScan): Pick<ScanSummary, 'doubt' | 'note'> {
   const failed = [all, ...(lacksLabels ? [] : [security])].find((finding) => !hasList(finding));
   const notes = [
     lacksLabels && hasList(all) && 'Its repositories do not say which updates are for security.',

@@ -55,7 +55,8 @@ function onLinux(earlier: StoredScan, now: readonly InstalledPackage[], ours: re
 /** Windows Update revises an update without installing it again, and stops listing one that is superseded. */
 function onWindows(earlier: StoredScan, now: StoredScan, ours: readonly Result[]): EventPackage[] {
   const installed = new Set(ours.flatMap(({ packages }) => packages.map(({ name }) => name)));
-  const [before, after] = [versionsOf(earlier.packages), versionsOf(now.packages)];
+  const before = versionsOf(earlier.packages);
+  const after = versionsOf(now.packages);
   return changesBetween(before, after).filter(({ name }) =>
     after.has(name) ? !before.has(name) && !installed.has(name) : now.updates.some((it) => it.name === name),
   );

@@ -37,10 +37,16 @@ async function claimAndPageOfAWaveThatIsGone(site: Installation) {
   await site.runWorkflow('page', { owner: gone, content: null });
 }
 
+async function scans(site: Installation) {
+  await site.cli('hosts', 'scan', 'web2');
+  await site.runWorkflow('rescan', { host: 'web2' });
+}
+
 export const SCENARIOS = [
   ownerAndFollower,
   hooksAndLimit,
   retryAndClear,
+  scans,
   wavesStartedThroughTemporal,
   claimAndPageOfAWaveThatIsGone,
 ];

@@ -15,6 +15,8 @@ export const LOGON_KEY = 'SOFTWARE/Microsoft/Windows NT/CurrentVersion/Winlogon/
 
 interface Traits {
   security?: boolean;
+  severity?: string;
+  cves?: string[];
   /** Of viruses. */
   definition?: boolean;
   installed?: boolean;

@@ -69,6 +69,7 @@ function global:Known {
       IsInstalled = $it.installed -or (Has "done/$($it.id)"); RebootRequired = Has "staged/$($it.id)"
       InstallationBehavior = @{ Impact = 2 * [bool]$it.exclusive; RebootBehavior = [int][bool]$it.reboots }
       RecommendedHardDiskSpace = [int]$it.megabytes; MinDownloadSize = 0; IsDownloaded = Has "downloaded/$($it.id)"
+      MsrcSeverity = $it.severity; CveIDs = @($it.cves | Where-Object { $_ })
       AcceptEula = { $this.EulaAccepted = $true }
     }
   }

@@ -83,6 +83,7 @@ dnf_read_advisories() {
     }')
 }
 
+# shellcheck disable=SC2086
 dnf_advice() {
   local advisories option
   dnf_ready
