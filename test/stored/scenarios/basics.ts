@@ -1,5 +1,6 @@
 // The plain course of each workflow type. stored.test.ts reads the reports of `owner` and `follower`.
 import { expect } from 'vitest';
+import { affects, osv, writeFeeds } from '../../support/feeds.js';
 import type { Installation } from '../installation.js';
 
 async function ownerAndFollower(site: Installation) {
@@ -42,11 +43,19 @@ async function scans(site: Installation) {
   await site.runWorkflow('rescan', { host: 'web2' });
 }
 
+async function advisories(site: Installation) {
+  const record = osv('DEBIAN-CVE-2026-0001', [affects('Debian:12', 'curl', '2')]);
+  site.configure({ advisories: writeFeeds(site.project.dir, [record]) });
+  await site.cli('advisories', 'sync');
+  site.configure();
+}
+
 export const SCENARIOS = [
   ownerAndFollower,
   hooksAndLimit,
   retryAndClear,
   scans,
+  advisories,
   wavesStartedThroughTemporal,
   claimAndPageOfAWaveThatIsGone,
 ];
