@@ -30,7 +30,8 @@ export function redact(text: string, redactions: readonly Redaction[]): string {
 export const knownSecret = (value: string | undefined, show: string): Redaction[] =>
   value ? [{ find: value, show }] : [];
 
-export const secretNamesOf = ({ notify }: Config): string[] => notify.map(({ urlEnv }) => urlEnv);
+export const secretNamesOf = ({ notify, database }: Config): string[] =>
+  [...notify, database].flatMap((it) => it?.urlEnv ?? []);
 
 /**
  * Hides the values of this process's variables that are named like secrets or listed in `secretNames`. The longest goes

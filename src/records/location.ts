@@ -11,6 +11,13 @@ type Settings = Pick<Config, 'database' | 'temporal' | 'dir'>;
 /** A cluster's workers may be on many machines, so it has no default. */
 export const keepsRecords = (config: Settings): boolean => config.database !== undefined || !clusterOf(config);
 
+function isPostgresUrl(text: string): boolean {
+  if (!/^postgres(ql)?:\/\//.test(text) || !URL.canParse(text)) return false;
+  // A bare / ? or # ends a password early. Its pieces would pass for a host and a path, which errors name.
+  const { pathname, hash, searchParams } = new URL(text);
+  return ![pathname, hash, ...searchParams.keys()].some((part) => part.includes('@'));
+}
+
 export function locationOf(config: Settings): Location {
   if (!keepsRecords(config)) {
     throw new WavelockError(
@@ -22,11 +29,11 @@ export function locationOf(config: Settings): Location {
   const { urlEnv, file = recordsFile(config) } = config.database ?? {};
   if (urlEnv === undefined) return { file };
   const url = process.env[urlEnv];
-  if (url && /^postgres(ql)?:\/\//.test(url) && URL.canParse(url)) return { url };
+  if (url && isPostgresUrl(url)) return { url };
   throw new WavelockError(
     'InvalidConfig',
     `database.urlEnv names ${urlEnv}, which ${url ? 'is no PostgreSQL URL' : 'is not set'} where the worker runs. ` +
-      'Set it to postgres://USER:PASSWORD@HOST/DATABASE, and restart the worker.',
+      'Set it to postgres://USER:PASSWORD@HOST/DATABASE, with the password percent-encoded, and restart the worker.',
   );
 }
 

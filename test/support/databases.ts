@@ -96,6 +96,8 @@ export class Postgres {
 export interface TestDatabase {
   db: Database;
   location: Location;
+  /** The test's own folder. */
+  dir: string;
 }
 
 /** Declares the tests once for each kind. Each test finds a new, migrated database in `it.db`. */
@@ -109,6 +111,7 @@ export function onBothDatabases(tests: (it: TestDatabase) => void) {
     });
     beforeEach(async () => {
       dir = mkdtempSync(join(tmpdir(), 'wavelock-records-'));
+      current.dir = dir;
       current.location = postgres ? { url: await postgres.newDatabase() } : { file: join(dir, 'records.db') };
       current.db = await openDatabase(current.location);
     });
