@@ -9,7 +9,7 @@ import { syncAdvisories } from './patching/client/advisories.js';
 import { listClaims } from './patching/client/claims.js';
 import { type FleetScan, fleetUpdates, scanFleet, type ScanOptions } from './patching/client/fleet.js';
 import { fleetStatus } from './patching/client/fleet-status.js';
-import { hostHistory, listAllWaves, reportOfAnyAge, type WaveList } from './patching/client/history.js';
+import { headlineOfAnyAge, hostHistory, listAllWaves, reportOfAnyAge } from './patching/client/history.js';
 import { planRollback, type RollbackOptions, startRollback } from './patching/client/rollbacks.js';
 import { steer } from './patching/client/steering.js';
 import { type StartOptions, Waves } from './patching/client/waves.js';
@@ -24,7 +24,7 @@ import {
   type SyncReport,
 } from './patching/rules/advisories.js';
 import type { FleetStatus, HostAttention } from './patching/rules/attention.js';
-import type { HostHistory } from './patching/rules/audit.js';
+import type { HostHistory, WaveList } from './patching/rules/audit.js';
 import type { FleetUpdates } from './patching/rules/fleet.js';
 import type { ReconcileReport } from './patching/rules/reconcile/result.js';
 import type { WaveHeadline } from './patching/rules/snapshot.js';
@@ -141,9 +141,9 @@ export class Wavelock {
     return this.waves.report(name);
   }
 
-  /** Quick for a wave of any size. */
+  /** Quick for a running wave of any size. From the records, once Temporal has forgotten the wave. */
   waveStatus(name: string): Promise<WaveHeadline> {
-    return this.waves.snapshot(name);
+    return headlineOfAnyAge(this.waves, name);
   }
 
   /** From the records, once Temporal has forgotten the wave. */

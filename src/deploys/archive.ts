@@ -60,9 +60,10 @@ export function deploySource(client: Client, taskQueue: string): Source {
       // The list lags.
       const latest = await describeRun(client, workflowId);
       if (latest?.taskQueue === taskQueue && latest.runId !== saved[0].runId) saved.unshift(latest);
-      if ((await readSetting(db, workflowId)) === saved[0].runId) continue;
+      const lastCopied = `copied/${workflowId}`;
+      if ((await readSetting(db, lastCopied)) === saved[0].runId) continue;
       await copyStates(db, client, saved);
-      await writeSetting(db, workflowId, saved[0].runId);
+      await writeSetting(db, lastCopied, saved[0].runId);
     }
     return [];
   };

@@ -12,7 +12,9 @@ import type { Records } from './records.js';
 import { gapText, type Problem } from './rules/state.js';
 import { readSetting, writeSetting } from './settings.js';
 
-const EVERY_MS = 15_000;
+/** A wave is also copied as it ends, and everything before an answer, so these are only for what nobody waits for. */
+const BUSY_PAUSE_MS = 60_000;
+const IDLE_PAUSE_MS = 5 * 60_000;
 /** Temporal's lists lag, and its clock is not ours. */
 const OVERLAP_MS = 3_600_000;
 /** A restart of the database is nobody's concern. */
@@ -29,8 +31,9 @@ export interface Pass {
   afresh: Afresh;
 }
 
-/** What has closed and must be looked at again. */
+/** What must be looked at again. */
 export interface Leftover {
+  /** Now, for what is still open. */
   closedAt: number;
   problem?: Problem;
 }
@@ -65,6 +68,7 @@ export class Collector {
   private latest: Promise<unknown> = Promise.resolve();
   /** The pass that waits for the one under way. All who ask meanwhile share it. */
   private next?: { pass: Promise<Problem[]>; afresh: Afresh };
+  private hasLeftovers = false;
   private trouble?: { since: number; text: string };
   private log: (level: 'INFO' | 'ERROR', message: string) => void = () => {};
 
@@ -75,7 +79,7 @@ export class Collector {
     const { signal } = this.stopping;
     void (async () => {
       do await this.unattended();
-      while (await sleep(EVERY_MS, true, { signal, ref: false }).catch(() => false));
+      while (await sleep(this.pauseMs, true, { signal, ref: false }).catch(() => false));
     })();
   }
 
@@ -105,6 +109,10 @@ export class Collector {
     }
     if (AFRESH.indexOf(afresh) > AFRESH.indexOf(this.next.afresh)) this.next.afresh = afresh;
     return this.next.pass;
+  }
+
+  private get pauseMs(): number {
+    return this.hasLeftovers || this.trouble ? BUSY_PAUSE_MS : IDLE_PAUSE_MS;
   }
 
   private async unattended(): Promise<void> {
@@ -149,6 +157,7 @@ export class Collector {
     for (const source of sources) leftovers.push(...(await source(db, { since, afresh })));
     const until = Math.min(began, ...leftovers.map(({ closedAt }) => closedAt));
     await writeSetting(db, 'collected', JSON.stringify({ installation, taskQueue, until } satisfies Mark));
+    this.hasLeftovers = leftovers.length > 0;
     return leftovers.flatMap(({ problem }) => problem ?? []);
   }
 

@@ -1,12 +1,17 @@
+import { randomBytes } from 'node:crypto';
 import { expect, test, vi } from 'vitest';
 import { auditAnswers } from '../../src/patching/audit/answers.js';
 import { addHostEvents, readHostEvents } from '../../src/patching/audit/event-store.js';
+import { waveSource } from '../../src/patching/audit/collect-waves.js';
 import { listWaves, readUndone, readWave, storeRun } from '../../src/patching/audit/wave-store.js';
+import { headlineOfAnyAge } from '../../src/patching/client/history.js';
+import { readSnapshot } from '../../src/patching/client/ledgers.js';
+import { fold } from '../../src/patching/rules/ledger.js';
 import { Collector, gapsSince } from '../../src/records/collector.js';
 import { requireOwner } from '../../src/records/owner.js';
 import { writeSetting } from '../../src/records/settings.js';
 import { onBothDatabases } from '../support/databases.js';
-import { CURL, day, ledger } from './ledgers.js';
+import { CURL, day, ledger, planned, snapshot, visited } from './ledgers.js';
 
 const DAY_MS = 86_400_000;
 const BACK = [{ name: 'curl', from: '2', to: '1' }];
@@ -43,15 +48,50 @@ onBothDatabases((it) => {
     expect(await readWave(it.db, 'again')).toMatchObject({ rolledBack: [] });
   });
 
-  test('no recorded wave is compliant while a rollback cannot be read', async () => {
+  test('no recorded wave is compliant while a later rollback cannot be read', async () => {
     await store(ledger('jan', 1));
-    const catchUp = async () => [{ text: 'wave/back could not be copied.', isRollback: true }];
+    await store(ledger('feb', 32));
+    const catchUp = async () => [{ text: 'wave/back could not be copied.', rollbackUntil: Date.parse(day(2)) }];
     const answerers = auditAnswers({ catchUp }, () => ({}) as any);
     const ask = (name: string, input: object) => answerers.find((one) => one.name === name)!.answer(it.db, input);
     expect(await ask('wave', { wave: 'jan' })).toMatchObject({
       snapshot: { compliant: false, warnings: [expect.stringContaining('wave/back')] },
     });
-    expect(await ask('wave-list', { since: 0 })).toMatchObject([{ compliant: false }]);
+    expect(await ask('wave', { wave: 'feb' })).toMatchObject({ snapshot: { compliant: true, warnings: [] } });
+    expect(await ask('wave-list', { since: 0 })).toMatchObject({
+      waves: [{ compliant: true }, { wave: 'jan', compliant: false }],
+      warnings: [expect.stringContaining('wave/back')],
+    });
+  });
+
+  test('a rollback that is paused in Temporal counts as one that cannot be read', async () => {
+    const memo = { chain: 'run', rollbackOf: 'jan' };
+    const run = { workflowId: 'wave/back', runId: 'run', status: { name: 'PAUSED' }, startTime: new Date(), memo };
+    const client: any = { workflow: { list: () => [run], getHandle: () => ({ describe: async () => run }) } };
+    expect(await waveSource({ client, taskQueue: 'wavelock' })(it.db, { since: 0, afresh: 'all' })).toMatchObject([
+      { problem: { text: expect.stringContaining('paused in Temporal'), rollbackUntil: expect.any(Number) } },
+    ]);
+  });
+
+  test.each([
+    ['terminated', { inHand: ['web1'] }, []],
+    ['aborted at once', {}, [visited('web1', day(2, 1), { outcome: 'failed' }, { leftBehind: true })]],
+  ])('a rollback that was %s in the middle of a visit undoes its wave', async (_how, more, records) => {
+    await store(ledger('jan', 1));
+    const back = { rollbackOf: 'jan', status: 'aborted', compliant: false };
+    const plan = planned('web1', BACK, { at: day(2) });
+    await store({ snapshot: snapshot('back', 2, back), hosts: [plan] });
+    expect(await listed()).toEqual(['back false', 'jan true']);
+    await store({ snapshot: snapshot('back', 2, { ...back, ...more }), hosts: fold([plan, ...records]) });
+    expect(await listed()).toEqual(['back false', 'jan false']);
+  });
+
+  test('a wave that was refused for its name does not stop the copying', async () => {
+    const names = ['a\0b', randomBytes(6000).toString('base64')];
+    for (const [place, wave] of names.entries()) {
+      await storeRun(it.db, ledger('bad', place + 1, {}, { wave }), { runId: 'run', refused: true, settled: true });
+    }
+    expect((await listWaves(it.db, 0)).map(({ wave }) => wave)).toEqual(names.reverse());
   });
 
   test('a wave is listed once for all its attempts, and again if its name is used anew', async () => {
@@ -92,6 +132,19 @@ onBothDatabases((it) => {
       expect(await gapsSince(it.db, 0)).toHaveLength(gaps);
     },
   );
+});
+
+test("a wave's status is not compliant once its report is not", async () => {
+  const headline = snapshot('jan', 1);
+  const undone = { compliant: false, warnings: ['back has put back the versions.'] };
+  const waves: any = { snapshot: async () => headline, report: async () => ({ ...headline, ...undone }) };
+  expect(await headlineOfAnyAge(waves, 'jan')).toMatchObject(undone);
+});
+
+test('a wave that is paused in Temporal keeps its start, by which a list matches it with its record', async () => {
+  const memo = { chain: 'first', startedAt: Date.parse(day(1)) };
+  const run: any = { workflowId: 'wave/jan', status: { name: 'PAUSED' }, startTime: new Date(day(2)), memo };
+  expect(await readSnapshot({} as any, run)).toMatchObject({ status: 'paused', startedAt: day(1) });
 });
 
 test('an outage is logged once, and announced after ten minutes', async ({ onTestFinished }) => {

@@ -7,8 +7,10 @@ import { unique } from '../../platform/rules/lists.js';
 import { type Answerer, answering } from '../../records/answers.js';
 import { type Collector, gapsSince, reachOf } from '../../records/collector.js';
 import type { Database } from '../../records/migrations/index.js';
-import { unprovenAmong } from '../rules/attempts.js';
+import type { Problem } from '../../records/rules/state.js';
+import { startOfLatestAttempt, unprovenAmong } from '../rules/attempts.js';
 import { hostHistoryQuestion, undoneQuestion, waveListQuestion, waveQuestion } from '../rules/audit.js';
+import type { WaveHeadline } from '../rules/snapshot.js';
 import { mayBeUndone } from '../rules/undone.js';
 import { readHostEvents } from './event-store.js';
 import { listWaves, readUndone, readWave } from './wave-store.js';
@@ -32,6 +34,12 @@ async function keysOf(db: Database, inventory: Inventory, name: string): Promise
   throw new WavelockError('InvalidInput', `The host ${name} is ${found.status}, and has no records. ${hint}.`);
 }
 
+/** The rollbacks that could not be read, and may have undone this wave. */
+function doubtsAbout(wave: WaveHeadline, problems: readonly Problem[]): Problem[] {
+  const start = Date.parse(startOfLatestAttempt(wave));
+  return problems.filter(({ rollbackUntil = -Infinity }) => mayBeUndone(wave) && start <= rollbackUntil);
+}
+
 export function auditAnswers(collector: Pick<Collector, 'catchUp'>, inventory: () => Inventory): Answerer[] {
   return [
     answering(hostHistoryQuestion, async (db, input) => {
@@ -49,10 +57,11 @@ export function auditAnswers(collector: Pick<Collector, 'catchUp'>, inventory: (
     answering(waveQuestion, async (db, input) => {
       const { wave } = validate(z.object({ wave: text }), input, ORIGIN);
       // Temporal may still have a rollback of it.
-      const doubts = (await collector.catchUp('rollbacks')).filter(({ isRollback }) => isRollback);
+      const problems = await collector.catchUp('rollbacks');
       const recorded = await readWave(db, wave);
       if (!recorded || !mayBeUndone(recorded.snapshot)) return recorded;
       const { snapshot } = recorded;
+      const doubts = doubtsAbout(snapshot, problems);
       snapshot.compliant &&= doubts.length === 0;
       snapshot.warnings.push(
         ...doubts.map((it) => `A rollback may have undone it. ${it.text}`),
@@ -63,9 +72,12 @@ export function auditAnswers(collector: Pick<Collector, 'catchUp'>, inventory: (
 
     answering(waveListQuestion, async (db, input) => {
       const { since } = validate(z.object({ since: time }), input, ORIGIN);
-      const isInDoubt = (await collector.catchUp('rollbacks')).some(({ isRollback }) => isRollback);
+      const problems = await collector.catchUp('rollbacks');
       const waves = await listWaves(db, since);
-      return waves.map((it) => (isInDoubt && mayBeUndone(it) ? { ...it, compliant: false } : it));
+      for (const wave of waves) wave.compliant &&= doubtsAbout(wave, problems).length === 0;
+      const doubts = unique(waves.flatMap((wave) => doubtsAbout(wave, problems)));
+      const warnings = doubts.map((it) => `A rollback may have undone the waves before it. ${it.text}`);
+      return { waves, warnings: [...warnings, ...(await gapsSince(db, since))] };
     }),
 
     answering(undoneQuestion, (db, input) => {

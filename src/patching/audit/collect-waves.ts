@@ -1,17 +1,18 @@
 // Copies the runs of waves, and what they did to each host, from Temporal to the records.
 import { messageOf } from '../../platform/rules/errors.js';
+import { pausedInTemporal } from '../../platform/temporal/results.js';
 import { isPaused, isRunning } from '../../platform/temporal/runs.js';
 import type { Leftover, Pass, Source } from '../../records/collector.js';
 import type { Database } from '../../records/migrations/index.js';
-import type { Problem } from '../../records/rules/state.js';
 import { withAttempts } from '../client/attempts.js';
 import { isRollbackRun, readSnapshot, runsSince, type SiteClient, type WaveExecution } from '../client/ledgers.js';
 import { Pages } from '../client/pages.js';
+import type { KeyedEvent } from '../rules/host-event.js';
 import { eventsOfLedger } from '../rules/ledger-events.js';
-import { fold, type HostRecord } from '../rules/ledger.js';
-import type { Snapshot } from '../rules/snapshot.js';
+import { fold } from '../rules/ledger.js';
+import type { Ledger } from '../rules/snapshot.js';
 import { addHostEvents } from './event-store.js';
-import { type LateVisits, lateVisits } from './late-visits.js';
+import { lateVisits } from './late-visits.js';
 import { storeRun } from './wave-store.js';
 
 type Site = SiteClient & { taskQueue: string };
@@ -24,9 +25,10 @@ const SHARE_OF_TIME = 0.01;
 const chainOf = ({ memo, runId }: WaveExecution): string => (memo?.chain as string | undefined) ?? runId;
 
 interface Reading {
-  snapshot: Snapshot;
-  records: HostRecord[];
-  late: LateVisits;
+  ledger: Ledger;
+  events: KeyedEvent[];
+  /** There is nothing more to learn of the run. */
+  settled: boolean;
 }
 
 async function read(site: Site, run: WaveExecution): Promise<Reading | undefined> {
@@ -37,7 +39,12 @@ async function read(site: Site, run: WaveExecution): Promise<Reading | undefined
   // With a cache of its own, since running waves need what is in the worker's.
   const paged = await new Pages(site.client, site.taskQueue).records(snapshot.ledger.pages);
   const records = [...paged, ...snapshot.ledger.recent];
-  return { snapshot, records, late: await lateVisits(site.client, snapshot, records) };
+  const late = await lateVisits(site.client, snapshot, records);
+  return {
+    ledger: { snapshot, hosts: fold(records) },
+    events: eventsOfLedger(snapshot, records, late.records),
+    settled: !isRunning(run) && !late.isAnyUnderWay,
+  };
 }
 
 async function isSettled(db: Database, run: WaveExecution): Promise<boolean> {
@@ -52,7 +59,7 @@ async function isSettled(db: Database, run: WaveExecution): Promise<boolean> {
 
 export function waveSource(site: Site): Source {
   /** By chain. */
-  const deferred = new Map<string, { until: number; problem?: Problem }>();
+  const deferred = new Map<string, { until: number; failure?: string }>();
 
   async function copy(db: Database, run: WaveExecution): Promise<'settled' | 'unsettled'> {
     const began = Date.now();
@@ -60,17 +67,15 @@ export function waveSource(site: Site): Source {
     try {
       reading = await read(site, run);
     } catch (error) {
-      const text = `${run.workflowId} could not be copied to the records: ${messageOf(error)}`;
-      deferred.set(chainOf(run), { until: Date.now() + AGAIN_MS, problem: { text, isRollback: isRollbackRun(run) } });
+      deferred.set(chainOf(run), { until: Date.now() + AGAIN_MS, failure: messageOf(error) });
       return 'unsettled';
     }
     deferred.delete(chainOf(run));
     if (!reading) return 'unsettled';
-    const { snapshot, records, late } = reading;
-    const settled = !isRunning(run) && !late.isAnyUnderWay;
+    const { ledger, events, settled } = reading;
     // The events come first, since a run that is stored as settled is not read again.
-    await addHostEvents(db, eventsOfLedger(snapshot, records, late.records));
-    await storeRun(db, { snapshot, hosts: fold(records) }, { runId: run.runId, refused: !run.memo?.chain, settled });
+    await addHostEvents(db, events);
+    await storeRun(db, ledger, { runId: run.runId, refused: !run.memo?.chain, settled });
     if (isRunning(run)) {
       deferred.set(chainOf(run), { until: Date.now() + Math.max(AGAIN_MS, (Date.now() - began) / SHARE_OF_TIME) });
     }
@@ -78,11 +83,19 @@ export function waveSource(site: Site): Source {
   }
 
   function isDue(run: WaveExecution, afresh: Pass['afresh']): boolean {
-    const { until = run.startTime.getTime() + AGAIN_MS, problem } = deferred.get(chainOf(run)) ?? {};
+    const { until = run.startTime.getTime() + AGAIN_MS, failure } = deferred.get(chainOf(run)) ?? {};
     // It answers no query.
     if (isPaused(run)) return false;
     const isAskedFor = afresh === 'all' || (afresh === 'rollbacks' && isRollbackRun(run));
-    return Date.now() >= until || (!problem && (isAskedFor || !isRunning(run)));
+    return Date.now() >= until || (failure === undefined && (isAskedFor || !isRunning(run)));
+  }
+
+  function leftoverOf(run: WaveExecution): Leftover {
+    const closedAt = run.closeTime?.getTime() ?? Date.now();
+    const cause = pausedInTemporal(run) ?? deferred.get(chainOf(run))?.failure;
+    if (cause === undefined) return { closedAt };
+    const text = `${run.workflowId} could not be copied to the records: ${cause}`;
+    return { closedAt, problem: { text, rollbackUntil: isRollbackRun(run) ? closedAt : undefined } };
   }
 
   return async (db, { since, afresh }) => {
@@ -91,10 +104,7 @@ export function waveSource(site: Site): Source {
     for (const run of (await runsSince(site, since, { withRefusals: true })).reverse()) {
       if (!isRunning(run) && (await isSettled(db, run))) continue;
       if (isDue(run, afresh) && (await copy(db, run)) === 'settled') continue;
-      leftovers.push({
-        closedAt: run.closeTime?.getTime() ?? Date.now(),
-        problem: deferred.get(chainOf(run))?.problem,
-      });
+      leftovers.push(leftoverOf(run));
     }
     return leftovers;
   };

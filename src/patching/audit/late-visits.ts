@@ -1,15 +1,26 @@
 // A visit that outlasts its wave is in no ledger, but it changes its host all the same. Its claims say how.
 import type { Client } from '@temporalio/client';
 import { isoTime } from '../../platform/rules/duration.js';
-import { hostId } from '../../platform/rules/ids.js';
-import { describeRun, isRunning } from '../../platform/temporal/runs.js';
-import { closingOf, findClaim } from '../claims/store.js';
+import { claimId, hostId } from '../../platform/rules/ids.js';
+import { describeRun, isRunning, quoted } from '../../platform/temporal/runs.js';
+import { closingOf, findClaim, type FoundClaim } from '../claims/store.js';
+import type { Claim } from '../rules/claim.js';
 import { fold, type HostRecord, type TargetRecord } from '../rules/ledger.js';
 import type { Snapshot } from '../rules/snapshot.js';
 
 export interface LateVisits {
   records: HostRecord[];
   isAnyUnderWay: boolean;
+}
+
+/** A retry or another wave may have claimed the target since. */
+async function ownClaim(client: Client, chain: string, host: string, key: string): Promise<FoundClaim | undefined> {
+  const latest = await findClaim(client, host, key);
+  if (!latest || latest.claim.holder.chain === chain) return latest;
+  for await (const { memo, runId } of client.workflow.list({ query: `WorkflowId = ${quoted(claimId(host, key))}` })) {
+    if ((memo?.claim as Claim | undefined)?.holder.chain === chain) return findClaim(client, host, key, runId);
+  }
+  return undefined;
 }
 
 async function lateVisit(
@@ -22,9 +33,9 @@ async function lateVisit(
   const isBusy = isRunning(await describeRun(client, hostId(host)));
   let record: HostRecord | undefined;
   for (const { patch, key } of targets) {
-    const claim = await findClaim(client, host, key ?? patch);
+    const claim = await ownClaim(client, chain, host, key ?? patch);
     if (claim?.closedAt === undefined) {
-      if (isBusy && claim?.claim.holder.chain === chain) return 'under-way';
+      if (isBusy && claim) return 'under-way';
       continue;
     }
     const closing = await closingOf(client, claim.run);

@@ -10,6 +10,9 @@ import { mayBeUndone, type Undone, undoneIn } from '../rules/undone.js';
 
 type Stored = Pick<RecordedWave, 'snapshot' | 'pages'>;
 
+/** A refused wave may have any name. PostgreSQL takes no NUL and indexes no long text, and would fail each pass. */
+const asColumn = (wave: string): string => wave.replaceAll('\0', '\uFFFD').slice(0, 255);
+
 export async function storeRun(
   db: Database,
   { snapshot, hosts }: Ledger,
@@ -21,7 +24,7 @@ export async function storeRun(
   };
   const row = {
     run_id: runId,
-    wave: snapshot.wave,
+    wave: asColumn(snapshot.wave),
     rollback_of: snapshot.rollbackOf ?? null,
     refused: Number(refused),
     settled: Number(settled),

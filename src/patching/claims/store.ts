@@ -43,10 +43,15 @@ export async function startClaim(
   }
 }
 
-/** The latest claim on a target, open or closed. */
-export async function findClaim(client: Client, host: string, key: string): Promise<FoundClaim | undefined> {
+/** The latest claim on a target, open or closed, unless `runId` names an earlier one. */
+export async function findClaim(
+  client: Client,
+  host: string,
+  key: string,
+  runId?: string,
+): Promise<FoundClaim | undefined> {
   const workflowId = claimId(host, key);
-  const found = await describeRun(client, workflowId);
+  const found = await describeRun(client, workflowId, runId);
   if (!found) return undefined;
   // Anyone can start a workflow under a claim's ID. One that names no wave counts as a claim that has expired.
   const nobody: Holder = { wave: 'unknown', chain: found.runId, startedAt: 0, lease: 0 };

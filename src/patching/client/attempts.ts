@@ -34,7 +34,11 @@ async function senderOf(client: Client, execution: Execution): Promise<Omit<Wave
   }
   name ??= `workflow ${execution.workflowId}${started.identity ? ` from ${started.identity}` : ''}`;
   return {
-    requestedBy: name.trim().slice(0, MAX_REQUESTER_LENGTH),
+    // A line break could pass for another line of a report.
+    requestedBy: name
+      .replace(/\p{Cc}+/gu, ' ')
+      .trim()
+      .slice(0, MAX_REQUESTER_LENGTH),
     ...(input?.retry !== undefined && { retry: true }),
   };
 }

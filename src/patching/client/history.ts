@@ -9,6 +9,7 @@ import {
   type HostHistory,
   hostHistoryQuestion,
   undoneQuestion,
+  type WaveList,
   waveListQuestion,
   waveQuestion,
 } from '../rules/audit.js';
@@ -20,13 +21,6 @@ import type { Waves } from './waves.js';
 /** These commands have an answer without the records, so they do not wait long for a worker or a database. */
 const LIST_WITHIN_MS = 20_000;
 const SECOND_OPINION_WITHIN_MS = 5000;
-
-export interface WaveList {
-  /** Newest first. */
-  waves: WaveHeadline[];
-  /** Set if the records could not be read. */
-  warnings?: string[];
-}
 
 const recordsOf = ({ site, taskQueue }: Waves): RecordsClient => ({ client: site.client, taskQueue });
 
@@ -40,14 +34,14 @@ const startsOf = ({ wave, startedAt, attempts = [] }: WaveHeadline): string[] =>
   [startedAt, ...attempts.map((it) => it.startedAt)].map((at) => `${wave} ${at}`);
 
 export async function listAllWaves(waves: Waves, since: number): Promise<WaveList> {
-  const warnings: string[] = [];
-  const [live, recorded = []] = await Promise.all([
+  const [live, answer] = await Promise.all([
     waves.list(new Date(since)),
-    lookUpIfKept(recordsOf(waves), waveListQuestion, { since }, LIST_WITHIN_MS).catch((error: unknown) => {
-      warnings.push(`Waves that Temporal has forgotten are missing from this list. ${messageOf(error)}`);
-      return undefined;
-    }),
+    lookUpIfKept(recordsOf(waves), waveListQuestion, { since }, LIST_WITHIN_MS).catch((error: unknown) => ({
+      waves: [],
+      warnings: [`Waves that Temporal has forgotten are missing from this list. ${messageOf(error)}`],
+    })),
   ]);
+  const { waves: recorded, warnings = [] }: WaveList = answer ?? { waves: [] };
   const endOf = ({ wave, finishedAt }: WaveHeadline): string => `${wave} ${finishedAt}`;
   const undone = new Set(recorded.filter(({ compliant }) => !compliant).map(endOf));
   for (const it of live) it.compliant &&= !undone.has(endOf(it));
@@ -57,8 +51,9 @@ export async function listAllWaves(waves: Waves, since: number): Promise<WaveLis
   return { waves: all, ...(warnings.length > 0 && { warnings }) };
 }
 
-/** Throws `missing`, which is what Temporal said, if the records do not have the wave either. */
-async function fromRecords(waves: Waves, name: string, missing: WavelockError): Promise<WaveReport> {
+/** `missing` is what Temporal said. It is thrown unless it is `NotFound` and the records have the wave. */
+async function fromRecords(waves: Waves, name: string, missing: unknown): Promise<WaveReport> {
+  if (!(missing instanceof WavelockError) || missing.type !== 'NotFound') throw missing;
   const recorded = await lookUpIfKept(recordsOf(waves), waveQuestion, { wave: name }).catch((error: unknown) => {
     const { type } = error as Partial<WavelockError>;
     if (type === 'InvalidInput') throw missing;
@@ -76,7 +71,6 @@ export async function reportOfAnyAge(waves: Waves, name: string, form: 'report' 
   try {
     report = await waves[form](name);
   } catch (error) {
-    if (!(error instanceof WavelockError) || error.type !== 'NotFound') throw error;
     return fromRecords(waves, name, error);
   }
   if (!report.compliant || !mayBeUndone(report)) return report;
@@ -86,4 +80,17 @@ export async function reportOfAnyAge(waves: Waves, name: string, form: 'report' 
     () => [],
   );
   return withRollbacks(report, undone ?? []);
+}
+
+/** Only a wave that has ended compliant is read in full, since a rollback may have undone it. */
+export async function headlineOfAnyAge(waves: Waves, name: string): Promise<WaveHeadline> {
+  let headline: WaveHeadline;
+  try {
+    headline = await waves.snapshot(name);
+  } catch (error) {
+    return fromRecords(waves, name, error);
+  }
+  if (!headline.compliant || !mayBeUndone(headline)) return headline;
+  const { compliant, warnings } = await reportOfAnyAge(waves, name, 'report');
+  return { ...headline, compliant, warnings };
 }

@@ -101,7 +101,8 @@ function terminated(snapshot: Snapshot, run: WaveExecution): Snapshot {
 /** Such a run answers no query, so this is all that is known of it. */
 function pausedInTemporal({ workflowId, runId, startTime, memo }: WaveExecution): Snapshot {
   const chain = (memo?.chain as string | undefined) ?? runId;
-  const blank = snapshotOf(unplannedRollout(workflowId.slice('wave/'.length), chain, startTime.getTime()), []);
+  const startedAt = Number(memo?.startedAt ?? startTime);
+  const blank = snapshotOf(unplannedRollout(workflowId.slice('wave/'.length), chain, startedAt), []);
   return { ...blank, status: 'paused', waiting: [{ kind: 'pause', detail: pausedInTemporalText(workflowId) }] };
 }
 

@@ -24,10 +24,17 @@ export interface RecordedWave {
   rolledBack: Undone[];
 }
 
+export interface WaveList {
+  /** Newest first. */
+  waves: WaveHeadline[];
+  /** What it may lack, such as the waves on record if those could not be read. */
+  warnings?: string[];
+}
+
 /** `since` is in milliseconds from the epoch. */
 export const hostHistoryQuestion = defineQuestion<{ host: string; since: number }, HostHistory>('host-history');
 /** The latest attempt of each wave that was running at some time since then. */
-export const waveListQuestion = defineQuestion<{ since: number }, WaveHeadline[]>('wave-list');
+export const waveListQuestion = defineQuestion<{ since: number }, WaveList>('wave-list');
 export const waveQuestion = defineQuestion<{ wave: string }, RecordedWave | null>('wave');
 /** The rollbacks on record that have undone a wave's latest attempt. */
 export const undoneQuestion = defineQuestion<{ wave: string; startedAt: string }, Undone[]>('undone');

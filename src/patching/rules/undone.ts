@@ -2,7 +2,7 @@
 import type { PackageChange } from '../../hosts/rules/patch.js';
 import { some } from '../../platform/rules/text.js';
 import { startOfLatestAttempt } from './attempts.js';
-import { allChangesOf, type HostRecord } from './ledger.js';
+import { allChangesOf, type HostRecord, withoutHeld } from './ledger.js';
 import type { Ledger, Snapshot, WaveHeadline } from './snapshot.js';
 
 export interface Undone {
@@ -13,16 +13,23 @@ export interface Undone {
 
 const changesOn = ({ targets }: HostRecord): PackageChange[] => targets.flatMap((target) => allChangesOf(target) ?? []);
 
+/** A visit that outlasts its rollback goes on, and no ledger hears of its end. So its whole plan counts. */
+function takenBack(back: HostRecord, { finishedAt, inHand }: Snapshot): PackageChange[] {
+  const isUnheard = back.leftBehind ?? (finishedAt !== undefined && inHand.includes(back.host));
+  const open = back.targets.filter(({ outcome }) => isUnheard && (outcome === 'pending' || outcome === 'failed'));
+  return [...changesOn(back), ...open.flatMap(({ planned }) => withoutHeld(planned) ?? [])];
+}
+
 export const mayBeUndone = ({ finishedAt, rollbackOf }: WaveHeadline): boolean =>
   finishedAt !== undefined && rollbackOf === undefined;
 
 export function undoneIn(wave: Ledger, rollbacks: readonly Ledger[]): Undone[] {
   const own = new Map(wave.hosts.map((record) => [record.host, record]));
   const start = startOfLatestAttempt(wave.snapshot);
-  const undoes = (back: HostRecord, { rollbackOf }: Snapshot): boolean => {
-    const left = new Set(changesOn(back).map(({ name, from }) => `${name}=${from}`));
+  const undoes = (back: HostRecord, rollback: Snapshot): boolean => {
+    const left = new Set(takenBack(back, rollback).map(({ name, from }) => `${name}=${from}`));
     // Its own rollback also knows of installs that power loss kept out of its ledger.
-    if (rollbackOf === wave.snapshot.wave) return left.size > 0;
+    if (rollback.rollbackOf === wave.snapshot.wave) return left.size > 0;
     // Another wave's may take away what this one has inherited.
     const record = own.get(back.host);
     return record !== undefined && changesOn(record).some(({ name, to }) => left.has(`${name}=${to}`));

@@ -5,8 +5,8 @@ import { defineQuestion } from './questions.js';
 /** Something that Temporal holds and that could not be copied. */
 export interface Problem {
   text: string;
-  /** It is a rollback, so no wave before it is known to be compliant. */
-  isRollback?: boolean;
+  /** It is a rollback that ran until then, so no wave that began before is known to be compliant. */
+  rollbackUntil?: number;
 }
 
 export const gapText = (from: number, to: number): string =>

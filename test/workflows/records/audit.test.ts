@@ -1,9 +1,10 @@
 // The tests build on each other: waves run against PostgreSQL, SQLite takes them in, and then Temporal forgets them.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Wavelock } from '../../../src/index.js';
+import { findClaim, startClaim } from '../../../src/patching/claims/store.js';
 import { Postgres } from '../../support/databases.js';
 import { Practice } from '../../support/practice.js';
 import { until } from '../../support/project.js';
@@ -21,7 +22,9 @@ const before: any = {};
 
 async function use(database: object | undefined) {
   const command = { live: 'cat live 2>/dev/null || true', deploy: 'echo "$WAVELOCK_VERSION" > live' };
-  lab.configure({ database, allowOverride: true, deploys: { site: { command } } });
+  const schedules = { nightly: { wave: 'nightly.yaml', cron: '0 3 * * *' } };
+  lab.site.write('nightly.yaml', { name: 'nightly', hosts: 'late', patches: ['fix2'] });
+  lab.configure({ database, schedules, allowOverride: true, deploys: { site: { command } } });
   // A plan makes the worker read its config at once.
   await client.planWave({ name: 'reload', hosts: 'nobody', patches: ['fix'] }).catch(() => {});
 }
@@ -32,7 +35,7 @@ const briefly = async (host: string) => (await eventsOf(host)).map(({ event, wav
 beforeAll(async () => {
   postgres = await Postgres.create();
   url = await postgres.newDatabase();
-  lab = await Practice.create({ web: 2, db: 2, late: 1 }, {}, { RECORDS_URL: url });
+  lab = await Practice.create({ web: 2, db: 2, late: 1, early: 1 }, {}, { RECORDS_URL: url });
   client = new Wavelock(lab.site.client, 'wavelock');
 });
 afterAll(() => Promise.all([lab?.close(), postgres?.close()]));
@@ -40,7 +43,12 @@ afterAll(() => Promise.all([lab?.close(), postgres?.close()]));
 test('a cluster without a database runs waves, and a command that needs records names the key', async () => {
   const { code, json } = await lab.site.cli('hosts', 'history', 'web1');
   expect([code, json.error.message]).toEqual([2, expect.stringContaining('"database"')]);
-  expect(await client.listWaves()).toEqual({ waves: [] });
+  await client.startWave(
+    { name: 'early', hosts: 'early', patches: ['fix'] },
+    { requestedBy: 'gus\nWave x: succeeded' },
+  );
+  expect(await client.waitForWave('early')).toMatchObject({ compliant: true, requestedBy: 'gus Wave x: succeeded' });
+  expect(await client.listWaves()).toEqual({ waves: [expect.objectContaining({ wave: 'early' })] });
   await expect(client.waveReport('nothing')).rejects.toMatchObject({ type: 'NotFound' });
 });
 
@@ -67,7 +75,7 @@ test('with the database stopped in mid-wave, the wave finishes, and afterwards e
     /^The records in postgres:\/\/127.0.0.1:\d+\/records1 cannot/,
   );
   expect(await client.listWaves()).toMatchObject({
-    waves: [{ wave: 'monthly' }],
+    waves: [{ wave: 'monthly' }, { wave: 'early' }],
     warnings: [/missing/].map((it) => expect.stringMatching(it)),
   });
   expect(lab.site.worker.output.stderr).toMatch(/"ERROR","message":"The records in/);
@@ -119,8 +127,15 @@ test('a visit that outlasts its terminated wave is on record, and so are a clear
   await lab.installing('late1');
   await lab.terminate('cut');
   expect(await eventsOf('late1')).toEqual([]);
+  await postgres.stop();
   lab.remove('late1', 'hold');
   await lab.workflow('host/late1').result();
+  // Another wave claims the target before any worker has looked.
+  const holder = { wave: 'next', chain: 'next', startedAt: 0, lease: 0 };
+  const claim = { host: 'late1', patch: 'fix', holder, claimedAt: new Date().toISOString() };
+  expect(await findClaim(lab.site.client, 'late1', 'fix')).toMatchObject({ open: false });
+  await startClaim(lab.site.client, claim, { taskQueue: 'wavelock', typedSearchAttributes: [] });
+  await postgres.start();
   await lab.api.execute('clear', 'late1', { host: 'late1', by: 'erin', reason: 'mended' });
   expect(await eventsOf('late1')).toMatchObject([
     { event: 'clear', requestedBy: 'erin', detail: 'mended' },
@@ -130,6 +145,13 @@ test('a visit that outlasts its terminated wave is on record, and so are a clear
     outcome: 'deployed',
   });
   await expect(client.hostHistory('nobody')).rejects.toMatchObject({ type: 'InvalidInput' });
+});
+
+test('a wave of a schedule is the request of that schedule', async () => {
+  const slot = { workflowId: 'slot', taskQueue: 'wavelock', args: [{ schedule: 'nightly' }] };
+  const { wave } = await lab.site.client.workflow.execute('recurringWave', slot);
+  expect(await client.waitForWave(wave)).toMatchObject({ requestedBy: 'schedule nightly' });
+  expect((await eventsOf('late1'))[0]).toMatchObject({ event: 'install', wave, requestedBy: 'schedule nightly' });
 });
 
 async function everything() {
@@ -148,7 +170,13 @@ async function everything() {
 
 test('an empty database takes in what Temporal holds', async () => {
   Object.assign(before, await everything());
-  expect(before.list.waves.map((it: any) => it.wave)).toEqual(['cut', 'dbs', 'monthly']);
+  expect(before.list.waves.map((it: any) => it.wave)).toEqual([
+    expect.stringMatching(/^nightly/),
+    'cut',
+    'dbs',
+    'monthly',
+    'early',
+  ]);
   expect(before.deploys).toMatchObject([{ version: 'v1', source: 'frank' }]);
   await use(DATABASES.SQLite);
   expect(await everything()).toEqual(before);
@@ -168,6 +196,7 @@ describe('once Temporal has forgotten', () => {
   test.each(Object.entries(DATABASES))('%s gives the same answers', async (_kind, database) => {
     await use(database);
     expect(await everything()).toEqual(before);
+    expect(await client.waveStatus('dbs')).toMatchObject({ compliant: true, requestedBy: 'carol' });
   });
 
   test('the CLI writes a history whose cells stay text, and a page with every attempt', async () => {
@@ -188,7 +217,7 @@ describe('once Temporal has forgotten', () => {
 
   test('a dump of PostgreSQL restores them', async () => {
     const dump = join(lab.site.dir, 'records.dump');
-    writeFileSync(dump, postgres.tool('pg_dump', ['--format=custom', url]));
+    postgres.tool('pg_dump', ['--format=custom', '--file', dump, url]);
     postgres.tool('psql', [url, '--command', 'delete from host_events; delete from wave_runs']);
     await use(DATABASES.PostgreSQL);
     expect(await client.listWaves()).toEqual({ waves: [] });
