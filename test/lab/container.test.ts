@@ -78,9 +78,11 @@ test('a read-only /usr is unsupported, and nothing is tried', async () => {
 test('a scan agrees with apt and dpkg, and changes no package', async () => {
   lab.site.configure({ ...siteFor(machine), database: DATABASE });
   const { hosts: scanned } = await lab.ok('hosts', 'scan');
+  // A point release may have overtaken a fix. The list then names no security suite, but the host still lacks that fix.
+  const fixes = await machine.lines('apt list --upgradable -t bookworm-security 2>/dev/null | grep -e -security');
   const byApt = (await machine.lines('apt list --upgradable 2>/dev/null | grep upgradable')).map((line) => {
     const [, name, suites, to, from] = /^([^/]+)\/(\S+) (\S+) .*from: (\S+)\]$/.exec(line)!;
-    return `${name} ${from} ${to} ${suites!.includes('-security')}`;
+    return `${name} ${from} ${to} ${suites!.includes('-security') || fixes.some((it) => it.startsWith(`${name}/`))}`;
   });
   expect(byApt.length).toBeGreaterThan(1);
   expect(scanned).toMatchObject([{ host: 'machine', state: 'behind', os: 'debian 12' }]);

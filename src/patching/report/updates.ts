@@ -107,14 +107,26 @@ const COLUMNS = [
 
 /** A row for each update of each host, the most urgent first, and then one for each host without any. */
 export function updatesCsv({ hosts }: FleetUpdates): string {
+  // Spreading the host and the update into each of a large fleet's rows is several times slower.
   const row = (host: Host, update?: HostUpdate): object => ({
-    ...host,
-    ...update,
+    host: host.host,
+    state: host.state,
     scanned_at: host.scannedAt,
+    os: host.os,
+    reboot: host.reboot,
     stale_services: host.staleServices.join(', '),
+    name: update?.name,
+    from: update?.from,
+    to: update?.to,
+    security: update?.security,
+    exploited: update?.exploited,
+    severity: update?.severity,
     first_seen: update?.firstSeen,
+    held: update?.held,
+    excluded: update?.excluded,
     advisories: update?.advisories.join(', '),
     cves: update?.cves.join(', '),
+    detail: host.detail,
   });
   const pending = hosts.flatMap((host) => host.updates.map((update) => ({ host, update })));
   return spreadsheet(COLUMNS, [
