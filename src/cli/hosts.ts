@@ -1,6 +1,7 @@
 // The `hosts` commands that ask Temporal.
 import { fleetStatus } from '../patching/client/fleet-status.js';
 import { type HostWhy, whyHost } from '../patching/client/hosts.js';
+import { ageOf } from '../patching/report/updates.js';
 import type { FleetStatus, HostAttention } from '../patching/rules/attention.js';
 import { describeWait } from '../patching/rules/waits.js';
 import { provenance } from '../platform/provenance.js';
@@ -11,6 +12,7 @@ import { keyOf, keysOf } from './names.js';
 import type { Cli, Result } from './run.js';
 
 function troublesOf({ failed, healthy, drained, unreachable, reboot, oldKernel, limits, scan }: HostAttention): string {
+  const scanAge = scan?.scannedAt && ageOf(scan.scannedAt, new Date().toISOString());
   const troubles = [
     ...failed.map(({ patch, outcome, wave }) => `${patch} ${outcome === 'pending' ? 'unknown' : outcome} in ${wave}`),
     unreachable && failed.length === 0 && 'unreachable',
@@ -20,7 +22,8 @@ function troublesOf({ failed, healthy, drained, unreachable, reboot, oldKernel, 
     reboot === 'owed' && !oldKernel && 'owes a reboot',
     reboot === 'not-back' && 'not back',
     limits.length > 0 && `counts as down in ${limits.join(', ')}`,
-    scan?.state === 'behind' && `lacks ${counted(scan.updates, 'update')} (${scan.securityUpdates} security)`,
+    scan?.state === 'behind' &&
+      `lacks ${counted(scan.updates, 'update')} (${scan.securityUpdates} security), scanned ${scanAge} ago`,
     scan?.state === 'unknown' && `updates unknown: ${scan.detail}`,
   ];
   return troubles.filter(Boolean).join('; ');

@@ -95,6 +95,9 @@ test.each<[string, string, object | undefined, string, string?]>([
   ['a service runs its old code', LIB, { ...STALE, ...pending({ restart: ['dmsetup'] }) }, 'needs-restart', 'dm-event'],
   ['a service runs old code of who knows what', LIB, STALE, 'needs-restart'],
   ["a service runs another package's old code", LIB, { ...STALE, ...pending({ restart: ['libc6'] }) }, 'fixed'],
+  ['systemd runs its old code', LIB, { ...NEW, ...pending({ reexec: ['dmsetup'] }) }, 'needs-restart', 'daemon-reexec'],
+  ["systemd runs another package's", LIB, { ...NEW, ...pending({ reexec: ['libc6'] }) }, 'fixed'],
+  ['rolled back since its scan', LIB, { ...OLD, awaitsScan: true }, 'unknown', 'has the flaw'],
   ['it cannot tell what runs', LIB, { ...NEW, staleServices: undefined }, 'unknown'],
   [
     'the package asked for a reboot',
@@ -243,3 +246,17 @@ test('the answer leads with the exposed, and ends with a wave for those that one
 test.each(['curl', 'security', 'CVE-2026', '', 'CVE-2026-1234; reboot'])('%j is refused as an ID', (id) =>
   expect(exposedAmong(db, id, {})).rejects.toThrow('is no CVE or advisory'),
 );
+
+test('the wave leaves out hosts whose old code no wave restarts', async () => {
+  const sparedServices = ['systemd-logind'];
+  const { hosts, wave } = await exposedAmong(db, LIB, {
+    init: { ...NEW, ...pending({ reexec: ['dmsetup'] }) },
+    mixed: { ...NEW, staleServices: ['nginx', 'systemd-logind'], sparedServices },
+    spared: { ...NEW, staleServices: sparedServices, sparedServices },
+  });
+  expect(hosts[2]).toMatchObject({
+    state: 'needs-restart',
+    detail: expect.stringContaining('No wave restarts systemd-'),
+  });
+  expect(wave?.hosts).toEqual(['mixed']);
+});

@@ -13,6 +13,11 @@ test.each([
   expect(shell(`{ say '${owners}'; say '${maps}' | replaced_files; } | name_old_code`).trim()).toBe(expected);
 });
 
+test("systemd's own old code is named as far as it is known", () => {
+  const found = ['owns libz1 /lib/libz.so.1', 'replaced /lib/libz.so.1', 'replaced /lib/libgone.so.2'].join('\n');
+  expect(shell(`say '${found}' | name_old_code awaits-reexec`).trim()).toBe('awaits-reexec libz1');
+});
+
 test.each([
   ['nothing asks for one', [], ['kernel-core', 'microcode_ctl']],
   ['a package asks for one', ['flag', 'cause dbus'], ['dbus', 'kernel-core', 'microcode_ctl']],

@@ -147,6 +147,17 @@ onBothDatabases((it) => {
       hosts: [{ host: 'a', scan: { state: 'behind', updates: 3, securityUpdates: 2 } }, { host: 'down' }],
       unscanned: ['new'],
     });
+    const owingSince = async (at: string) =>
+      withScans(
+        [{ host: 'clean', at, reboot: 'owed', failed: [], limits: [] }],
+        await countUpdates(it.db, ['clean'], 3 * DAY_MS),
+      ).hosts;
+    expect(await owingSince(day(0)), 'rebooted by hand since').toEqual([]);
+    expect(await owingSince(day(4))).toMatchObject([{ reboot: 'owed' }]);
+    const oldCopy = { syncedAt: day(3), newest: day(-26), sources: [], records: 1 };
+    expect(updatesText({ ...all, feeds: { osv: oldCopy, kev: oldCopy } })).toMatch(
+      /synced 1d ago, with data that is 30d old.*fresh copy/,
+    );
 
     a.finding = { state: 'failed', detail: 'The index could not be refreshed. Then run the wave again.' };
     await scan('a');
@@ -256,6 +267,14 @@ onBothDatabases((it) => {
       expect((await shown('host')).state).toBe(change ? 'behind' : 'current');
     }
     expect(await history('host')).toEqual([]);
+
+    goTo(6);
+    host.install('sed', '2', '1');
+    await afterStep('host');
+    expect(await shown('host')).toMatchObject({ state: 'behind', detail: expect.stringContaining('may lack more') });
+    goTo(7);
+    await scan('host');
+    expect((await shown('host')).detail).toBeUndefined();
   });
 
   test('a database that is down, or hangs, holds up no step', async () => {

@@ -31,7 +31,8 @@ export function packagesIn(answer: Answer, record: 'installed' | 'offered'): Ins
 function notInEffectIn(answer: Answer): NotInEffect | undefined {
   if (!answer.has('awaits-reboot')) return undefined;
   const restart = answer.has('awaits-restart') ? answer.words('awaits-restart') : undefined;
-  return { unfinished: answer.words('halfway'), reboot: answer.words('awaits-reboot'), restart };
+  const reexec = answer.has('awaits-reexec') ? answer.words('awaits-reexec') : undefined;
+  return { unfinished: answer.words('halfway'), reboot: answer.words('awaits-reboot'), restart, reexec };
 }
 
 export function contentsIn(answer: Answer, facts: HostFacts): HostContents {

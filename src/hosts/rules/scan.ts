@@ -21,6 +21,8 @@ export interface NotInEffect {
   reboot: string[];
   /** Stale services run their old code. Unset where that may be any package's. */
   restart?: string[];
+  /** systemd itself runs their old code. */
+  reexec?: string[];
 }
 
 /** From the least to the worst. */

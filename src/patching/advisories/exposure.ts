@@ -54,11 +54,23 @@ function afterInstall(scan: StoredScan, packages: ExposedPackage[]): Step {
   if (staleServices === undefined) {
     return { state: 'unknown', packages, detail: 'It has the fix, but cannot tell whether old code still runs.' };
   }
-  if (staleServices.length === 0 || (notInEffect?.restart && !isAmong(notInEffect.restart))) {
-    return { state: 'fixed', packages };
-  }
-  const detail = `Services run replaced code: ${some(staleServices)}. Restart them, or reboot.`;
-  return { state: 'needs-restart', packages, detail, byWave: 'restart' };
+  const services = notInEffect?.restart && !isAmong(notInEffect.restart) ? [] : staleServices;
+  const isInInit = isAmong(notInEffect?.reexec ?? []);
+  if (services.length === 0 && !isInInit) return { state: 'fixed', packages };
+  const spared = services.filter((name) => scan.sparedServices?.includes(name));
+  const detail = sentences(
+    services.length > 0 && `Services run replaced code: ${some(services)}. Restart them, or reboot.`,
+    spared.length > 0 && `No wave restarts ${some(spared)}.`,
+    isInInit && 'systemd itself runs replaced code. Run "systemctl daemon-reexec" there, or reboot.',
+  );
+  return { state: 'needs-restart', packages, detail, byWave: spared.length < services.length ? 'restart' : undefined };
+}
+
+/** It has the flaw, and its record has no update for that. */
+function withoutUpdate({ awaitsScan, doubt }: StoredScan, packages: ExposedPackage[], why: string | undefined): Step {
+  if (!awaitsScan) return { state: 'no-fix', packages, detail: sentences(why, doubt) };
+  const detail = 'It has the flaw. Packages have changed since its scan, so scan it to learn whether a fix is offered.';
+  return { state: 'unknown', packages, detail };
 }
 
 const shown = ({ name, version, source, fixedIn }: Assessed): ExposedPackage => ({ name, version, source, fixedIn });
@@ -85,7 +97,7 @@ function byFeeds(scope: Scope, scan: StoredScan): Step {
     // As a patch, it would be unsupported there.
     if (found.length > 0)
       return { ...offered(packages, found, 'Name the packages in a wave.', doubt), byWave: undefined };
-    return { state: 'no-fix', packages, detail: sentences(obstacles, scan.doubt) };
+    return withoutUpdate(scan, packages, obstacles);
   }
   if (awaitingBoot) return needsReboot(scan, [shown(awaitingBoot)]);
   const step: Step = fixed.length > 0 ? afterInstall(scan, fixed.map(shown)) : { state: 'not-affected' };
@@ -109,7 +121,7 @@ function byOwnAdvisories(id: string, scan: StoredScan): Step {
   const lacking = scan.packages.filter(({ lacks }) => lacks?.includes(id));
   if (lacking.length > 0) {
     const detail = `An advisory has a fix that ${scan.driver} does not offer. Check the host's repositories and priorities.`;
-    return { state: 'no-fix', packages: lacking.map(plain), detail };
+    return withoutUpdate(scan, lacking.map(plain), detail);
   }
   if (scan.doubt !== undefined) return { state: 'unknown', detail: scan.doubt };
   const fixed = scan.packages.filter(({ fixes }) => fixes?.includes(id));

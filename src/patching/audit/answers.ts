@@ -9,6 +9,7 @@ import { type Collector, gapsSince, reachOf } from '../../records/collector.js';
 import type { Database } from '../../records/migrations/index.js';
 import type { Problem } from '../../records/rules/state.js';
 import { startOfLatestAttempt, unprovenAmong } from '../rules/attempts.js';
+import { readPending } from '../fleet/store.js';
 import { hostHistoryQuestion, undoneQuestion, waveListQuestion, waveQuestion } from '../rules/audit.js';
 import type { WaveHeadline } from '../rules/snapshot.js';
 import { mayBeUndone } from '../rules/undone.js';
@@ -51,7 +52,8 @@ export function auditAnswers(collector: Pick<Collector, 'catchUp'>, inventory: (
       const warnings = [...problems.map((it) => it.text), ...(await gapsSince(db, since))];
       const reach = await reachOf(db);
       const recordedSince = reach !== undefined && Date.parse(reach) > since ? reach : undefined;
-      return { host: keys[0], events, recordedSince, unprovenNames: unprovenAmong(names), warnings };
+      const readAt = (await readPending(db, [keys[0]]))[0]?.summary.readAt;
+      return { host: keys[0], events, recordedSince, readAt, unprovenNames: unprovenAmong(names), warnings };
     }),
 
     answering(waveQuestion, async (db, input) => {

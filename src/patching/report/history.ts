@@ -14,10 +14,10 @@ function whatOf({ packages = [], detail, override }: HostEvent): string {
     some(packages.map(packageText), { shown: 3 }),
     override && `override${override.by ? ` by ${override.by}` : ''}: ${override.reason}`,
   ];
-  return texts.filter(Boolean).join('; ');
+  return texts.filter(Boolean).join('; ').replaceAll('.; ', '. ');
 }
 
-export function historyText({ host, events, unprovenNames, recordedSince, warnings }: HostHistory): string {
+export function historyText({ host, events, unprovenNames, recordedSince, readAt, warnings }: HostHistory): string {
   const rows = events.map((it) =>
     [it.at, it.event, it.wave, it.ticket, it.requestedBy, it.approvedBy?.join(', '), whatOf(it)].map(
       // A line break in a name could pass for another event.
@@ -29,6 +29,9 @@ export function historyText({ host, events, unprovenNames, recordedSince, warnin
     rows.length > 0 ? table([header, ...rows]) : `Nothing is on record for ${host} in that period.`,
     ...(unprovenNames.length > 0 ? [UNPROVEN_NAMES] : []),
     ...(recordedSince ? [`The records reach back to ${recordedSince.slice(0, 10)}.`] : []),
+    readAt
+      ? `Changes that no wave made are known up to ${readAt}, when it was last read.`
+      : 'It has never been scanned, so changes that no wave made are not known.',
     ...warnings.map((warning) => `Warning: ${warning}`),
   ].join('\n');
 }

@@ -3,7 +3,9 @@ import prettyMs from 'pretty-ms';
 import { cached, compare } from '../../platform/rules/lists.js';
 import { table } from '../../platform/rules/table.js';
 import { counted, some } from '../../platform/rules/text.js';
+import type { FeedStatus } from '../rules/advisories.js';
 import { byUrgency, type FleetUpdates, type HostUpdate } from '../rules/fleet.js';
+import { isOldFeed } from './advisories.js';
 import { spreadsheet } from './spreadsheet.js';
 
 type Host = FleetUpdates['hosts'][number];
@@ -84,12 +86,15 @@ function hostsTable({ hosts, at }: FleetUpdates): string {
 function feedsText({ feeds: { osv, kev }, hosts, at }: FleetUpdates): string {
   const behind = hosts.filter(({ updates }) => updates.length > 0);
   const needsOsv = behind.some(({ os }) => /^(debian|ubuntu) /.test(os ?? ''));
+  const isOld = (feed: FeedStatus | undefined): boolean => isOldFeed(feed, Date.parse(at));
+  const age = (feed: FeedStatus): string =>
+    `synced ${ageOf(feed.syncedAt, at)} ago${feed.newest && isOld(feed) ? `, with data that is ${ageOf(feed.newest, at)} old` : ''}.`;
   const lines = [
-    osv
-      ? `CVEs of Debian and Ubuntu: synced ${ageOf(osv.syncedAt, at)} ago.`
-      : needsOsv && 'CVEs of Debian and Ubuntu: never synced.',
-    kev ? `Exploited CVEs: synced ${ageOf(kev.syncedAt, at)} ago.` : 'Exploited CVEs: never synced.',
-    (!kev || (needsOsv && !osv)) && 'Run "wavelock advisories sync".',
+    osv ? `CVEs of Debian and Ubuntu: ${age(osv)}` : needsOsv && 'CVEs of Debian and Ubuntu: never synced.',
+    kev ? `Exploited CVEs: ${age(kev)}` : 'Exploited CVEs: never synced.',
+    !kev || (needsOsv && !osv)
+      ? 'Run "wavelock advisories sync".'
+      : [osv, kev].some(isOld) && 'Run "wavelock advisories sync", from a fresh copy.',
   ];
   return behind.length > 0 ? lines.filter(Boolean).join(' ') : '';
 }

@@ -119,7 +119,24 @@ export function hostsNeedingAttention(
 /** Adds the hosts that are behind, owe a reboot, or are no longer known. */
 export function withScans(byWaves: readonly HostAttention[], standings: readonly HostCounts[]): FleetStatus {
   const hosts = new Map(byWaves.map((it) => [it.host, it]));
-  for (const { host, state, scannedAt, updates, securityUpdates, detail, reboot, oldKernel } of standings) {
+  for (const {
+    host,
+    state,
+    scannedAt,
+    updates,
+    securityUpdates,
+    detail,
+    reboot,
+    oldKernel,
+    readAt = '',
+  } of standings) {
+    const seen = hosts.get(host);
+    // Somebody has rebooted it since the wave.
+    if (seen?.reboot === 'owed' && reboot === 'none' && readAt > (seen.at ?? readAt)) {
+      const paid = { ...seen, reboot, oldKernel };
+      if (needsAttention(paid)) hosts.set(host, paid);
+      else hosts.delete(host);
+    }
     if (scannedAt === null || (state === 'current' && reboot !== 'owed')) continue;
     const known = hosts.get(host) ?? { host, reboot: 'none', failed: [], limits: [] };
     const debt = reboot === 'owed' && known.reboot === 'none' ? { reboot, oldKernel } : undefined;

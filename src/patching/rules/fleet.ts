@@ -75,11 +75,13 @@ export function standingOf(
   { staleAfter, now }: { staleAfter: number; now: number },
 ): HostStanding {
   const { scannedAt = null, os = null, reboot = 'unknown', staleServices = [], ...scan } = record?.summary ?? {};
-  const { readAt, kernel, oldKernel, doubt, note } = scan as Partial<ScanSummary>;
+  const { readAt, kernel, oldKernel, doubt, note, awaitsScan } = scan as Partial<ScanSummary>;
   const missed = lastMissed && lastMissed.at > (scannedAt ?? '') ? lastMissed : undefined;
   const whyUnknown = whyOutdated(record?.summary, staleAfter, now) ?? doubt;
   const state = whyUnknown ? 'unknown' : record?.updates.length ? 'behind' : 'current';
-  const detail = [whyUnknown, missed && `The last scan missed it: ${missed.detail}`, note].filter(Boolean).join(' ');
+  const gap = awaitsScan && !whyUnknown && 'Packages have changed since its scan, so it may lack more.';
+  const notes = [whyUnknown, gap, missed && `The last scan missed it: ${missed.detail}`, note];
+  const detail = notes.filter(Boolean).join(' ');
   return {
     host,
     state,

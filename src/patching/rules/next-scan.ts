@@ -21,7 +21,8 @@ function readingOf(
   at: string,
   earlier?: StoredScan,
 ): Reading {
-  const { os, driver, oldKernel, staleServices } = facts;
+  const { os, driver, oldKernel, staleServices, restartable = [] } = facts;
+  const spared = staleServices?.filter((name) => !restartable.some((group) => group.includes(name)));
   const reboot = rebootStateOf(nextReboot({ kind: 'none' }, { kind: 'read', facts })) as Reading['reboot'];
   const listing = packages || !earlier ? { clock, packages: packages ?? [] } : earlier;
   return {
@@ -34,6 +35,7 @@ function readingOf(
     reboot,
     oldKernel,
     staleServices,
+    sparedServices: spared?.length ? spared : undefined,
     notInEffect,
   };
 }
@@ -160,13 +162,13 @@ export function afterWork(earlier: StoredScan, contents: HostContents, at: strin
   if (!contents.packages) return afterUnreadWork({ ...earlier, ...reading });
   const before = groupBy(earlier.packages, ({ name }) => name);
   const offered = new Map(earlier.updates.map((update) => [targetOf(update), update]));
-  let needsScan = isUnexplained;
+  let { awaitsScan } = earlier;
   const packages = contents.packages.map((installed): InstalledPackage => {
     const versions = before.get(installed.name);
     const same = versions?.find(({ version }) => version === installed.version);
     const update = offered.get(pinOf(installed));
     if (same) return same;
-    needsScan ||= versions !== undefined && !update;
+    if (versions !== undefined && !update) awaitsScan = true;
     const had = versions?.flatMap(({ fixes = [] }) => fixes) ?? [];
     const lacked = versions?.flatMap(({ lacks = [] }) => lacks) ?? [];
     const brought = update ? [...update.advisories, ...update.cves] : [];
@@ -176,11 +178,12 @@ export function afterWork(earlier: StoredScan, contents: HostContents, at: strin
     return { ...installed, ...(fixes.length > 0 && { fixes }), ...(lacks.length > 0 && { lacks }) };
   });
   const updates = stillPending(earlier, packages);
+  const needsScan = isUnexplained || awaitsScan === true;
   const mayLackMore = needsScan && updates.length === 0;
   const doubt =
     earlier.doubt ?? (mayLackMore ? `A wave has met changes that its scan did not have. ${RESCAN}` : undefined);
   return {
-    record: { ...earlier, ...reading, packages, updates, doubt },
+    record: { ...earlier, ...reading, packages, updates, doubt, awaitsScan },
     needsScan: needsScan || earlier.outdated !== undefined,
   };
 }

@@ -43,7 +43,11 @@ export interface ScanSummary {
   oldKernel?: OldKernel;
   /** Unset where the host cannot tell. */
   staleServices?: string[];
+  /** Those of them that no wave restarts. */
+  sparedServices?: string[];
   notInEffect?: NotInEffect;
+  /** A package has gone to a version that its scan did not foresee, as in a rollback. It may lack updates for that. */
+  awaitsScan?: true;
   /** Why its updates may not be all that it lacks. Its packages are right all the same. */
   doubt?: string;
   /** Why not even its packages can be trusted until its next scan. */

@@ -7,7 +7,8 @@
 #   start_unit         runs the job under the service manager, if there is one, and waits for it
 #   system_causes      adds the system's reasons for a reboot to $causes
 #   say_kernel         prints `running-kernel` with its release, if the host boots one, and notes `booted-at`
-#   say_old_code       prints `awaits-restart` with the packages of which services run old code, if it can tell
+#   say_old_code       prints `awaits-restart` with the packages of which services run old code, if it can tell,
+#                      and `awaits-reexec` with those of which systemd itself does
 #   stale_services     prints `stale-services` with their names, or nothing if it cannot tell; and what units.sh prints
 #   disk_faults        calls `folder_faults` with the folders that an install writes to
 #   any_manager        succeeds, and sets $holder, if something runs that a reboot must not cut off

@@ -24,9 +24,11 @@ replaced_files() {
   }'
 }
 
+# name_old_code [RECORD]
 # Prints `awaits-restart NAME...`, or nothing if a file is of no package: it may be one that an update has taken away.
+# Another RECORD has the names that are known.
 name_old_code() {
-  awk '
+  awk -v record="${1:-}" '
     $1 == "owns" { owners[$3] = owners[$3] " " $2 }
     $1 == "replaced" {
       found = ""
@@ -35,20 +37,28 @@ name_old_code() {
       count = split(found, list, " ")
       for (k = 1; k <= count; k++) if (!seen[list[k]]++) names = names " " list[k]
     }
-    END { if (!is_unsure) print "awaits-restart" names }'
+    END { if (record != "") print record names; else if (!is_unsure) print "awaits-restart" names }'
 }
 
-# shellcheck disable=SC2046,SC2086
+# Prints what `name_old_code` reads, for these files of /proc/PID/maps. It also fails if a process has just ended.
+# shellcheck disable=SC2046
+old_code_in() {
+  local files owners=''
+  files=$(timeout 20 grep -ahE "$REPLACED_CODE" "$@" 2>/dev/null) || return 1
+  files=$(say "$files" | replaced_files)
+  [ -z "$files" ] || owners=$("${family}_owners" $(say "$files" | cut -d ' ' -f 2-))
+  printf '%s\n' "$owners" "$files"
+}
+
+# shellcheck disable=SC2086
 say_old_code() {
-  local stale passing systemd='' maps files owners=''
+  local stale passing systemd='' maps found
   [ ! -d /run/systemd/system ] || systemd=1
+  # systemd itself is in no service, and keeps its libraries through every restart.
+  if [ -n "$systemd" ] && found=$(old_code_in /proc/1/maps); then say "$found" | name_old_code awaits-reexec; fi
   stale=$(search_processes maps "$REPLACED_CODE") && [ -n "$stale" ] || return 0
   passing=$(search_processes cmdline "$LOGIN_TITLE|$state/jobs/") || return 0
   maps=$(printf '%s\n' "$passing" "$stale" | name_services /proc "$systemd" maps | grep '^/')
-  [ -n "$maps" ] || return 0
-  # It also fails if one of them has just ended.
-  files=$(timeout 20 grep -ahE "$REPLACED_CODE" $maps 2>/dev/null) || return 0
-  files=$(say "$files" | replaced_files)
-  [ -z "$files" ] || owners=$("${family}_owners" $(say "$files" | cut -d ' ' -f 2-))
-  printf '%s\n' "$owners" "$files" | name_old_code
+  [ -n "$maps" ] && found=$(old_code_in $maps) || return 0
+  say "$found" | name_old_code
 }
