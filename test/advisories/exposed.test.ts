@@ -12,6 +12,7 @@ import { exposedAmong, installed, updateOf } from '../support/exposure.js';
 import { affects, osv, syncInto, writeFeeds } from '../support/feeds.js';
 
 const [LIB, OPEN, KERNEL, PRO, GONE, ADVISED, LATE] = [1, 2, 3, 4, 5, 6, 7].map((n) => `CVE-2026-000${n}`) as any;
+const FREE = 'CVE-2026-0201';
 const JAMMY = 'Ubuntu:22.04:LTS';
 const since = (introduced: string, fixed: string) => ({
   ranges: [{ type: 'ECOSYSTEM', events: [{ fixed }, { introduced }] }],
@@ -26,6 +27,8 @@ const RECORDS = [
   osv('DEBIAN-CVE-2026-0101', [affects('Debian:12', 'LVM2 ', '9')]),
   osv('DEBIAN-CVE-2026-0102', [affects('debian:12', 'lvm2', '9'), affects('Debian:13', 'lvm2', '9')]),
   osv('DEBIAN-CVE-2026-0103', [affects('Debian:12', 'lvm2', '2.03-2'), affects('Debian:12', 'php8.2')]),
+  osv('DEBIAN-CVE-2026-0104', [affects('Debian:12', 'linux')]),
+  osv('DEBIAN-CVE-2026-0105', [affects('Debian:13', 'linux', '6.12.9-1')]),
   osv('DSA-1-1', [affects('Debian:12', 'lvm2', '2.03-2')], { upstream: [LIB, `DEBIAN-${LIB}`] }),
   osv('DSA-1-2', [affects('Debian:12', 'lvm2', '2.03-3')], { upstream: [LIB] }),
   osv('DSA-2-1', [affects('Debian:12', 'curl', '2')], { aliases: [ADVISED] }),
@@ -36,6 +39,7 @@ const RECORDS = [
     affects('Ubuntu:Pro:FIPS-updates:22.04:LTS', 'linux-fips'),
   ]),
   osv(`UBUNTU-${PRO}`, [affects(JAMMY, 'netty'), affects('Ubuntu:Pro:22.04:LTS', 'netty', '4-1ubuntu0.1~esm1')]),
+  osv(`UBUNTU-${FREE}`, [affects(JAMMY, 'netty', '4-1ubuntu0.1')]),
   osv('UBUNTU-CVE-2020-0002', [affects(JAMMY, 'linux-aws', '1'), affects(JAMMY, 'linux-hwe-6.8', '1')]),
 ];
 
@@ -61,6 +65,7 @@ const STALE = { ...NEW, staleServices: ['dm-event'] };
 const pending = (more: object) => ({ notInEffect: { reboot: [], restart: [], unfinished: [], ...more } });
 const curl = installed('curl', '1');
 const netty = installed('libnetty-java', '4-1', 'netty');
+const jammy = (...packages: object[]) => ({ os: 'ubuntu 22.04', packages });
 
 const signed = (name: string, version: string) =>
   installed(`linux-image-${name}`, version, 'linux-signed-amd64', version.replace('-', '+'));
@@ -130,6 +135,20 @@ test.each<[string, string, object | undefined, string, string?]>([
     { os: 'debian 13', packages: [installed('php8.2', '8-1~deb12u1')] },
     'unknown',
   ],
+  [
+    'the same, with no release in its version',
+    'CVE-2026-0103',
+    { os: 'debian 13', packages: [installed('php8.2', '8-1')] },
+    'unknown',
+  ],
+  [
+    "a flaw of an earlier release's kernel alone",
+    'CVE-2026-0104',
+    { os: 'debian 13', kernel: '6.12.9-amd64', packages: [signed('6.12.9-amd64', '6.12.9-1')] },
+    'not-affected',
+  ],
+  ["a later release's package", LIB, { packages: [installed('lvm2', '2.04-0+deb13u1')] }, 'unknown', 'own build'],
+  ["the release's own update", LIB, { packages: [installed('lvm2', '2.03-2+deb12u1')] }, 'fixed'],
   ['a misspelt package', 'CVE-2026-0101', NEW, 'unknown', 'cannot be read'],
   ['a misspelt release', 'CVE-2026-0102', NEW, 'unknown', 'cannot be read'],
   ['a CVE that the feed lacks', 'CVE-2026-9999', NEW, 'unknown', 'no record'],
@@ -156,10 +175,21 @@ test.each<[string, string, object | undefined, string, string?]>([
     { os: 'ubuntu 22.04', packages: [netty], updates: [updateOf(netty, '4-1ubuntu0.1~esm1')] },
     'fix-available',
   ],
+  ["Pro's build", PRO, jammy(installed('netty', '4-1ubuntu0.1+esm2')), 'fixed'],
+  ["a free update that sorts above Pro's fix", PRO, jammy(installed('netty', '4-1ubuntu0.1')), 'unknown', 'Ubuntu Pro'],
+  ["a later Ubuntu's package", FREE, jammy(installed('netty', '5-1ubuntu0.24.04.1')), 'unknown', 'own build'],
+  ["this Ubuntu's package", FREE, jammy(installed('netty', '24.10.1-1ubuntu0.22.04.1')), 'fixed'],
   ['a FIPS build', PRO, { os: 'ubuntu 22.04', packages: [installed('netty', '4-1ubuntu2.fips.1')] }, 'unknown'],
 
   ['an old kernel', KERNEL, { ...running(18, image18, meta), updates: [updateOf(meta, '6.1.90-1')] }, 'fix-available'],
   ['a fixed kernel that does not run', KERNEL, { ...running(18, image18, image21), reboot: 'owed' }, 'needs-reboot'],
+  [
+    'a fixed kernel that is half installed',
+    KERNEL,
+    { ...running(18, image18, image21), reboot: 'owed', ...pending({ unfinished: [image21.name] }) },
+    'unknown',
+    'has not run to the end',
+  ],
   ['a fixed kernel that runs, beside an old one', KERNEL, running(21, image18, image21), 'fixed'],
   [
     'a fixed kernel of another flavour',
@@ -219,6 +249,16 @@ test.each<[string, string, object | undefined, string, string?]>([
   ['rpm: the kernel runs', KERNEL, rocky({ ...rpmKernel, kernel: '5.14.0-427.el9.x86_64' }), 'fixed'],
   ['rpm: it waits', KERNEL, rocky({ ...rpmKernel, kernel: '5.14.0-42.el9.x86_64', reboot: 'owed' }), 'needs-reboot'],
   ['rpm: another runs', KERNEL, rocky({ ...rpmKernel, kernel: '5.15.0-1.el9uek.x86_64' }), 'unknown'],
+  [
+    "rpm: only the kernel's headers have the fix",
+    KERNEL,
+    rocky({
+      packages: [installed('kernel-headers', '5.14.0-427.el9', 'kernel', '5.14.0-427.el9', { fixes: [KERNEL] })],
+      kernel: '6.1.0-1.el9.elrepo.x86_64',
+    }),
+    'unknown',
+    'elrepo',
+  ],
 ])('%s', async (_, id, scan, state, words) => {
   const [host] = (await exposedAmong(db, id, { web: scan })).hosts;
   expect(host).toMatchObject({ state, ...(words && { detail: expect.stringContaining(words) }) });

@@ -27,6 +27,8 @@ const RECORDS = [
   record(6, ['volumes', '2.0-2']),
   record(7, ['volumes', '2.0-3']),
   record(8, ['linux', '6.1.90-1']),
+  osv('DSA-2-1', [affects('Debian:12', 'quick', '1.1')]),
+  osv('DSA-2-2', [affects('Debian:12', 'quick', '1.5')]),
   osv('DSA-1-1', [affects('Debian:12', 'multi', '1.1')], { upstream: [cve(1)] }),
 ];
 
@@ -101,6 +103,14 @@ test('what is held, excluded or has no fix keeps the rest from passing for the w
   expect(host.upgrades()).toEqual(['cured 1.0 1.1']);
 });
 
+test('a version with only the first of two fixes goes in, and is not the whole', async () => {
+  const host = new AptFolder(at('1.0', 'quick'), at('1.1', 'quick'));
+  const [finding] = await plan(host, ['DSA-2']);
+  expect(await installFrozen(host, 'DSA-2', finding)).toMatchObject({ outcome: 'deferred' });
+  expect(host.upgrades()).toEqual(['quick 1.0 1.1']);
+  expect(await installFrozen(host, 'DSA-2', finding)).toMatchObject({ outcome: 'deferred' });
+});
+
 test("an update counts by its source's version, and only once it is configured", async () => {
   const host = new AptFolder([['mapper', '2:7-1', 'Source: volumes (2.0-1)']], []);
   const update = host.offer(['mapper', '2:8-9', 'Source: volumes (2.0-2)']);
@@ -127,6 +137,9 @@ test("a kernel's fix comes through the package that pulls it in, and is not done
   expect(finding).toMatchObject({ state: 'needed', expectsReboot: true, packages });
   expect(await installFrozen(host, cve(8), finding)).toMatchObject({ outcome: 'installed', packages });
   expect(await plan(host, [cve(8)])).toMatchObject([{ state: 'deferred', detail: has('still runs') }]);
+  host.dpkg(['--unpack', join(host.dir, 'repo/linux-image-6.1.0-21-amd64_6.1.90-1.deb')]);
+  expect(await plan(host, [cve(8)])).toMatchObject([{ state: 'failed', detail: has('has not run to the end') }]);
+  host.dpkg(['--configure', '--pending']);
   host.kernel = '6.1.0-21-amd64';
   expect(await plan(host, [cve(8)])).toMatchObject([{ state: 'present' }]);
 });

@@ -1,5 +1,6 @@
 // Holds a Debian or Ubuntu host's packages against a CVE or an advisory. `hosts exposed` and plans share this one rule.
-import type { InstalledPackage } from '../../hosts/rules/scan.js';
+import { withoutArchitecture } from '../../hosts/rules/patch.js';
+import type { InstalledPackage, NotInEffect } from '../../hosts/rules/scan.js';
 import { flavourOf, isPartOfKernel, kernelSourceOf, releaseOfImage } from './kernels.js';
 import type { Scope, Standing } from './subject.js';
 import { compareDeb } from './versions.js';
@@ -14,6 +15,8 @@ export interface Assessment {
   lacking: Assessed[];
   /** The kernel that runs, if it has the flaw and a later one without is installed. */
   awaitingBoot?: Assessed;
+  /** That later one. */
+  nextKernel?: Assessed;
   /** They had the flaw, and have the fix. */
   fixed: Assessed[];
   /** Why the host cannot be called clear, even if nothing is lacking. */
@@ -33,10 +36,14 @@ function assessed(scope: Scope, installed: InstalledPackage): Assessed {
 }
 
 const isForeign = (scope: Scope, { source, sourceVersion }: Assessed): boolean =>
-  FOREIGN_BUILD.test(sourceVersion) || scope.isLeftOver(source, sourceVersion);
+  FOREIGN_BUILD.test(sourceVersion) || scope.isLeftOver(source, sourceVersion) || scope.isOfLaterRelease(sourceVersion);
 
 const foreignBuild = ({ name, version }: InstalledPackage): string =>
-  `${name} ${version} is not this release's own build, so the feed does not speak of it. Replace it, or ask its maker.`;
+  `${name} ${version} does not look like this release's own build, so the feed does not speak of it. ` +
+  'Replace it, or ask its maker.';
+
+const notFromPro = ({ name, version, fixedIn }: Assessed): string =>
+  `${name} ${version} is later than Ubuntu Pro's fix, ${fixedIn}, but is not Pro's build. Look for the fix in its changelog.`;
 
 function assessKernel(scope: Scope, packages: readonly InstalledPackage[], kernel: string | undefined): Assessment {
   const nothing = { lacking: [], fixed: [] };
@@ -57,7 +64,9 @@ function assessKernel(scope: Scope, packages: readonly InstalledPackage[], kerne
   const latest = images.at(-1) as Assessed;
   if (isJudged(latest) && latest.flaws > 0) return { ...nothing, lacking: [latest] };
   if (running.flaws === 0) return { ...nothing, fixed: running.isConcerned ? [running] : [] };
-  return isJudged(latest) ? { ...nothing, awaitingBoot: running } : { ...nothing, lacking: [running] };
+  return isJudged(latest)
+    ? { ...nothing, awaitingBoot: running, nextKernel: latest }
+    : { ...nothing, lacking: [running] };
 }
 
 /** `kernel` is the one that runs, and is unset in a container. */
@@ -69,13 +78,21 @@ export function assess(scope: Scope, packages: readonly InstalledPackage[], kern
   const lacking = [...programs.filter(({ flaws }) => flaws > 0), ...(ofKernel?.lacking ?? [])];
   const awaitingBoot = ofKernel?.awaitingBoot;
   const foreign = programs.find((it) => it.flaws === 0 && isForeign(scope, it));
+  const free = programs.find(({ bypassesPro }) => bypassesPro);
   const gap = fixed.length + lacking.length === 0 && !awaitingBoot ? scope.gap : undefined;
   return {
     lacking,
     awaitingBoot,
+    nextKernel: ofKernel?.nextKernel,
     fixed,
-    doubt: scope.doubt ?? ofKernel?.doubt ?? (foreign && foreignBuild(foreign)) ?? gap,
+    doubt: scope.doubt ?? ofKernel?.doubt ?? (foreign && foreignBuild(foreign)) ?? (free && notFromPro(free)) ?? gap,
   };
+}
+
+/** Those that have the fix, and whose install has not run to the end. */
+export function halfwayIn({ fixed, nextKernel }: Assessment, notInEffect: NotInEffect | undefined): Assessed[] {
+  const cures = nextKernel ? [...fixed, nextKernel] : fixed;
+  return cures.filter(({ name }) => notInEffect?.unfinished.includes(withoutArchitecture(name)));
 }
 
 /** Why a package that has the flaw stays as it is, as the `held` of a plan. */

@@ -5,7 +5,7 @@ import type { InstalledPackage } from '../../hosts/rules/scan.js';
 import { some } from '../../platform/rules/text.js';
 import type { ExposedPackage, Exposure } from '../rules/advisories.js';
 import type { StoredScan, Update } from '../rules/scan.js';
-import { assess, type Assessed, obstaclesText } from './assess.js';
+import { assess, type Assessed, halfwayIn, obstaclesText } from './assess.js';
 import { pullsInKernel } from './kernels.js';
 import { sourceUpdateOf } from './sources.js';
 import type { Scope, Subject } from './subject.js';
@@ -41,14 +41,16 @@ function needsReboot({ reboot, oldKernel }: StoredScan, packages: ExposedPackage
   return { state: 'needs-reboot', packages, detail: cure || undefined, byWave: cure ? undefined : 'reboot' };
 }
 
+function unfinished(packages: ExposedPackage[]): Step {
+  return { state: 'unknown', packages, detail: 'Its install has not run to the end. Finish that, then scan again.' };
+}
+
 /** The fix is on the disk. Where a host does not say which packages its old code is from, it may be from these. */
 function afterInstall(scan: StoredScan, packages: ExposedPackage[]): Step {
   const { reboot, staleServices, notInEffect } = scan;
   const isAmong = (names: readonly string[]): boolean =>
     packages.some(({ name }) => names.includes(withoutArchitecture(name)));
-  if (isAmong(notInEffect?.unfinished ?? [])) {
-    return { state: 'unknown', packages, detail: 'Its install has not run to the end. Finish that, then scan again.' };
-  }
+  if (isAmong(notInEffect?.unfinished ?? [])) return unfinished(packages);
   if (notInEffect ? isAmong(notInEffect.reboot) : reboot === 'owed') return needsReboot(scan, packages);
   if (packages.every(({ name }) => isKernelPackage(name))) return { state: 'fixed', packages };
   if (staleServices === undefined) {
@@ -87,7 +89,8 @@ function updateThatHelps(scope: Scope, lack: Assessed, updates: readonly Update[
 }
 
 function byFeeds(scope: Scope, scan: StoredScan): Step {
-  const { lacking, awaitingBoot, fixed, doubt } = assess(scope, scan.packages, scan.kernel);
+  const assessment = assess(scope, scan.packages, scan.kernel);
+  const { lacking, awaitingBoot, fixed, doubt } = assessment;
   if (lacking.length > 0) {
     const updates = lacking.map((it) => updateThatHelps(scope, it, scan.updates));
     const packages = lacking.map((it, place) => ({ ...shown(it), to: updates[place]?.to }));
@@ -99,6 +102,9 @@ function byFeeds(scope: Scope, scan: StoredScan): Step {
       return { ...offered(packages, found, 'Name the packages in a wave.', doubt), byWave: undefined };
     return withoutUpdate(scan, packages, obstacles);
   }
+  // A kernel that is halfway in may have no initial ramdisk, so a reboot would be bad advice.
+  const halfway = halfwayIn(assessment, scan.notInEffect);
+  if (halfway.length > 0) return unfinished(halfway.map(shown));
   if (awaitingBoot) return needsReboot(scan, [shown(awaitingBoot)]);
   const step: Step = fixed.length > 0 ? afterInstall(scan, fixed.map(shown)) : { state: 'not-affected' };
   return doubt === undefined || step.state.startsWith('needs-') ? step : { state: 'unknown', detail: doubt };
@@ -131,10 +137,12 @@ function byOwnAdvisories(id: string, scan: StoredScan): Step {
   }
   const { kernel } = scan;
   const kernels = fixed.filter(({ name }) => isKernelPackage(name));
-  if (kernel === undefined || kernels.length === 0 || kernels.some((it) => isRunning(it, kernel))) {
+  // Headers and tools have the kernel's advisories too, also on a host that boots another maker's.
+  const concernsKernel = kernels.length > 0 || fixed.some(({ source }) => isKernelPackage(source));
+  if (kernel === undefined || !concernsKernel || kernels.some((it) => isRunning(it, kernel))) {
     return afterInstall(scan, fixed.map(plain));
   }
-  if (scan.reboot === 'owed' || scan.oldKernel) return needsReboot(scan, kernels.map(plain));
+  if (kernels.length > 0 && (scan.reboot === 'owed' || scan.oldKernel)) return needsReboot(scan, kernels.map(plain));
   return { state: 'unknown', detail: `It runs the kernel ${kernel}, which is not the one that has the fix.` };
 }
 

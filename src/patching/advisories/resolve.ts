@@ -8,7 +8,7 @@ import type { HostClient, HostClientPool } from '../../hosts/types.js';
 import { messageOf } from '../../platform/rules/errors.js';
 import { unique } from '../../platform/rules/lists.js';
 import type { Records } from '../../records/records.js';
-import { assess, type Assessed, type Assessment, obstacleOf, obstaclesText } from './assess.js';
+import { assess, type Assessed, type Assessment, halfwayIn, obstacleOf, obstaclesText } from './assess.js';
 import { followsKernel } from './kernels.js';
 import { readFeeds } from './store.js';
 import { type Scope, Subject } from './subject.js';
@@ -48,7 +48,7 @@ function settled(key: string, assessment: Assessment, { facts, notInEffect }: Ho
   const { lacking, awaitingBoot, fixed, doubt } = assessment;
   // Whatever is installed, the host could not be called done.
   if (doubt !== undefined) return { state: 'unsupported', key, detail: doubt };
-  const halfway = fixed.filter(({ name }) => notInEffect?.unfinished.includes(withoutArchitecture(name)));
+  const halfway = halfwayIn(assessment, notInEffect);
   if (halfway.length > 0) {
     const detail = `The install of ${namesOf(halfway)} has not run to the end. Finish it, then run the wave again.`;
     return { state: 'failed', key, detail };

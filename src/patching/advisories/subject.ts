@@ -17,7 +17,12 @@ export interface Standing {
   /** A range that it is within has no fix. */
   isOpen: boolean;
   needsPro: boolean;
+  /** It sorts above a fix that only Pro's builds have, and is none of those. */
+  bypassesPro: boolean;
 }
+
+/** 1.2-1ubuntu0.1 from the free archive sorts above Pro's 1.2-1ubuntu0.1~esm1, and need not have its fix. */
+const isProBuild = (version = ''): boolean => /esm\d/.test(version);
 
 function standingIn(entries: readonly Affected[], version: string): Standing {
   const begun = entries.flatMap(({ spans, pro }) =>
@@ -31,10 +36,17 @@ function standingIn(entries: readonly Affected[], version: string): Standing {
     fixedIn: fixes.sort(compareDeb).at(-1),
     isOpen: within.some(({ span: [, fixed] }) => fixed === undefined),
     needsPro: within.some(({ span: [, fixed], pro }) => pro && fixed !== undefined),
+    bypassesPro: within.length === 0 && !isProBuild(version) && begun.some(({ span: [, fixed] }) => isProBuild(fixed)),
   };
 }
 
 const releaseOf = (os: string): string => os.split(' ')[1] ?? '';
+
+/** Debian writes 1.2-3+deb13u1, and Ubuntu 1.2-3ubuntu0.24.04.1 or 1.2-3~24.04. */
+const RELEASE_MARK = { debian: /[+~]deb(\d+)u\d/, ubuntu: /(?:ubuntu[\d.]*\.|[+~])(\d\d\.(?:04|10))(?!\d)/ };
+
+const releaseNamedIn = (version: string, os: string): string | undefined =>
+  RELEASE_MARK[systemOf(os) === 'debian' ? 'debian' : 'ubuntu'].exec(version)?.[1];
 
 interface Evidence {
   entries: Affected[];
@@ -59,6 +71,7 @@ export class Scope {
   private readonly standings = new Map<string, Standing>();
 
   constructor(
+    private readonly os: string,
     evidence: readonly Evidence[],
     private readonly kernels: readonly string[],
   ) {
@@ -80,10 +93,17 @@ export class Scope {
   isLeftOver(source: string, version: string): boolean {
     if (this.bySource.has(source)) return false;
     return (this.earlier.get(source) ?? []).some(({ os, spans }) => {
-      const isBuiltFor =
-        version.includes(`deb${releaseOf(os)}u`) || (systemOf(os) === 'ubuntu' && version.includes(releaseOf(os)));
-      return spans.some((span) => isWithin(span, version) && (span[1] !== undefined || isBuiltFor));
+      // Debian's records list every later release that still has the package. Only its kernels often differ.
+      const isDropped = systemOf(os) === 'debian' && !isKernelSource(source);
+      const isEarlier = isDropped || releaseNamedIn(version, os) === releaseOf(os);
+      return spans.some((span) => isWithin(span, version) && (span[1] !== undefined || isEarlier));
     });
+  }
+
+  /** Such a version sorts above this release's fixes, and gets its own at other times. */
+  isOfLaterRelease(version: string): boolean {
+    const release = releaseNamedIn(version, this.os);
+    return release !== undefined && compareDeb(release, releaseOf(this.os)) > 0;
   }
 
   standing(source: string, version: string): Standing {
@@ -137,7 +157,7 @@ export class Subject {
   }
 
   on(os: string): Scope {
-    return cached(this.scopes, os, () => new Scope(this.evidenceOn(os), this.osv?.releases[os]?.kernels ?? []));
+    return cached(this.scopes, os, () => new Scope(os, this.evidenceOn(os), this.osv?.releases[os]?.kernels ?? []));
   }
 
   private evidenceOn(os: string): Evidence[] {
