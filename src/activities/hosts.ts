@@ -1,6 +1,6 @@
 // What is done on a host itself.
 import { Context } from '@temporalio/activity';
-import { stepEndOf } from '../patching/rules/next-scan.js';
+import { type AfterStep, withUpkeep } from '../patching/fleet/keep-current.js';
 import type { Cleared } from '../patching/rules/attention.js';
 import type { SlotHolder } from '../patching/rules/limit.js';
 import type {
@@ -22,7 +22,6 @@ import { isMarkedDown, recoverHolders } from '../patching/visit/down.js';
 import type { RestartOrder } from '../patching/visit/restart.js';
 import { type HostNeeds, HostStep } from '../patching/visit/steps.js';
 import { heartbeating } from './context.js';
-import type { AfterStep } from './scans.js';
 
 export interface HostActivities {
   inspectHost(this: void, host: string, works: ParticipantWork[], start?: VisitStart): Promise<Inspection>;
@@ -82,11 +81,7 @@ export function hostActivities(needs: HostNeeds, afterStep: AfterStep): HostActi
     start: VisitStart | undefined,
     work: (step: HostStep) => Promise<T>,
   ): Promise<T> {
-    return onHost(key, start, async (step) => {
-      const end = await work(step);
-      await afterStep(key, stepEndOf(end));
-      return end;
-    });
+    return onHost(key, start, (step) => withUpkeep(afterStep, key, () => work(step)));
   }
 
   return {

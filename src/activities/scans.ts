@@ -2,11 +2,10 @@ import { Context, log } from '@temporalio/activity';
 import type { Client } from '@temporalio/client';
 import { syncAdvisories } from '../patching/client/advisories.js';
 import { hostsAskedFor } from '../patching/fleet/answers.js';
-import { keepCurrent } from '../patching/fleet/keep-current.js';
+import { type AfterStep, keepCurrent } from '../patching/fleet/keep-current.js';
 import { scanHosts } from '../patching/fleet/scan.js';
 import { readPending } from '../patching/fleet/store.js';
 import type { MissedHost } from '../patching/rules/fleet.js';
-import type { StepEnd } from '../patching/rules/next-scan.js';
 import type { OpenHost, Site } from '../patching/site.js';
 import { Delays } from '../patching/visit/delays.js';
 import type { Reloading } from '../platform/files/reloading.js';
@@ -63,8 +62,6 @@ export function scanActivities(needs: Needs): ScanActivities {
     },
   };
 }
-
-export type AfterStep = (host: string, end: StepEnd) => Promise<void>;
 
 export function recordKeeper(needs: Needs): AfterStep {
   const { client, taskQueue } = needs;

@@ -3,6 +3,7 @@ import { parse } from 'csv-parse/sync';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { HostUnreachable } from '../../src/hosts/errors.js';
 import { countUpdates } from '../../src/patching/fleet/answers.js';
+import { withUpkeep } from '../../src/patching/fleet/keep-current.js';
 import { readScan, writeScan } from '../../src/patching/fleet/store.js';
 import { updatesCsv, updatesText } from '../../src/patching/report/updates.js';
 import { withScans } from '../../src/patching/rules/attention.js';
@@ -275,6 +276,40 @@ onBothDatabases((it) => {
     goTo(7);
     await scan('host');
     expect((await shown('host')).detail).toBeUndefined();
+  });
+
+  test('a host that is owed a scan does not become current by installing what was on record', async () => {
+    const host = new MadeUpHost(['ssl=2', 'sed=1'], { 'ssl=2': 'high', 'sed=2': undefined });
+    const { scan, shown, afterStep, rescans } = lab({ host });
+    await scan('host');
+    goTo(1);
+    host.install('ssl', '2', '1');
+    await afterStep('host');
+    expect(await shown('host')).toMatchObject({ state: 'behind', detail: expect.stringContaining('may lack more') });
+    goTo(1.1);
+    host.install('sed', '1', '2');
+    await afterStep('host');
+    expect([(await shown('host')).state, rescans]).toEqual(['unknown', ['host', 'host']]);
+    goTo(1.2);
+    await scan('host');
+    expect(await shown('host')).toMatchObject({ state: 'behind', detail: undefined, updates: [{ name: 'ssl' }] });
+  });
+
+  test('a step that ends in an error leaves its host unknown until a scan', async () => {
+    const { scan, shown, afterStep, rescans } = lab({ host: new MadeUpHost(['ssl=2']) });
+    await scan('host');
+    goTo(1);
+    const failing = withUpkeep(afterStep, 'host', () => Promise.reject(new Error('It was terminated.')));
+    await expect(failing).rejects.toThrow('terminated');
+    expect([(await shown('host')).state, rescans]).toEqual(['unknown', ['host']]);
+  });
+
+  test("one host's binary output does not fail the scan of the others", async () => {
+    const odd = new MadeUpHost([]);
+    odd.scan = () => Promise.reject(new HostUnreachable('It said n\0o\0.', { lasting: false, mayHaveRun: false }));
+    const { scan, shown } = lab({ odd, good: new MadeUpHost(['ssl=2']) });
+    expect(await scan('odd', 'good')).toEqual([{ host: 'odd' }]);
+    expect([(await shown('odd')).missed?.detail, (await shown('good')).state]).toEqual(['It said no.', 'current']);
   });
 
   test('a database that is down, or hangs, holds up no step', async () => {

@@ -3,8 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { HostUnreachable } from '../../hosts/errors.js';
 import type { HostContents } from '../../hosts/rules/scan.js';
 import { isoTime } from '../../platform/rules/duration.js';
-import { type AfterWork, afterUnreadWork, afterWork, type StepEnd } from '../rules/next-scan.js';
+import { type AfterWork, afterUnreadWork, afterWork, type StepEnd, stepEndOf } from '../rules/next-scan.js';
 import type { StoredScan } from '../rules/scan.js';
+import type { InstallEnd, RebootEnd, RestartEnd } from '../rules/visit.js';
 import type { OpenHost } from '../site.js';
 import { readPending } from './store.js';
 import { type RecordNeeds, updateRecord } from './update-record.js';
@@ -73,4 +74,20 @@ export async function keepCurrent(needs: KeepNeeds, host: string, end: StepEnd):
     () => true,
   );
   if (await atMost(LOOK_UP_MS, hasAnswered)) await atMost(UPDATE_MS, updating);
+}
+
+export type AfterStep = (host: string, end: StepEnd) => Promise<void>;
+
+/** A job goes on when its step is cut off, so a step that throws may have changed the host too. */
+export async function withUpkeep<T extends InstallEnd | RebootEnd | RestartEnd>(
+  afterStep: AfterStep,
+  host: string,
+  step: () => Promise<T>,
+): Promise<T> {
+  let end: T | undefined;
+  try {
+    return (end = await step());
+  } finally {
+    await afterStep(host, end ? stepEndOf(end) : 'lost');
+  }
 }

@@ -46,7 +46,8 @@ export async function writeScan(
 }
 
 export async function writeMissedScan(db: Database, host: string, { at, detail }: MissedScan): Promise<void> {
-  const row = { host, at: Date.parse(at), detail };
+  // It may quote the host. PostgreSQL refuses a NUL, and SQLite ends the text there.
+  const row = { host, at: Date.parse(at), detail: detail.replaceAll('\0', '') };
   await db
     .insertInto('missed_scans')
     .values(row)
