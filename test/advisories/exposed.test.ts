@@ -6,6 +6,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { waveSchema } from '../../src/patching/planning/wave-schema.js';
 import { exposedText } from '../../src/patching/report/advisories.js';
+import { afterWork } from '../../src/patching/rules/next-scan.js';
 import type { Database } from '../../src/records/migrations/index.js';
 import { openDatabase } from '../../src/records/open.js';
 import { exposedAmong, installed, updateOf } from '../support/exposure.js';
@@ -262,6 +263,19 @@ test.each<[string, string, object | undefined, string, string?]>([
 ])('%s', async (_, id, scan, state, words) => {
   const [host] = (await exposedAmong(db, id, { web: scan })).hosts;
   expect(host).toMatchObject({ state, ...(words && { detail: expect.stringContaining(words) }) });
+});
+
+test('rpm: the kernel that stays beside the one that a wave installs lacks nothing', async () => {
+  const kernelOf = (build: number, more = {}) => rpm('kernel-core', `5.14.0-${build}.el9`, more);
+  const old = kernelOf(1, { lacks: [KERNEL] });
+  const earlier = { packages: [old], updates: [updateOf(old, kernelOf(2).version, { cves: [KERNEL] })] };
+  const stateAfter = async (build: number, reboot: string) => {
+    const facts = rocky({ bootId: `${build}`, reboot, staleServices: [] });
+    const contents = { facts, kernel: `5.14.0-${build}.el9.x86_64`, packages: [kernelOf(1), kernelOf(2)] };
+    const { record } = afterWork(earlier as any, contents as any, new Date().toISOString(), false);
+    return (await exposedAmong(db, KERNEL, { web: record })).hosts[0]!.state;
+  };
+  expect([await stateAfter(1, 'needed'), await stateAfter(2, 'not-needed')]).toEqual(['needs-reboot', 'fixed']);
 });
 
 test('the answer leads with the exposed, and ends with a wave for those that one can help', async () => {

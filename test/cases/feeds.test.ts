@@ -123,6 +123,13 @@ onBothDatabases((it) => {
     }
   });
 
+  test('a record with a name that no database takes is named, and keeps no other out', async () => {
+    const odd = osv('DEBIAN-CVE-2026-0001', [affects('Debian:12', 'curl\0', '9')]);
+    const report = await syncInto(it.db, writeFeeds(dir, [fixedIn('2'), odd]));
+    expect(report).toMatchObject({ ok: true, osv: { garbled: [odd.id] } });
+    expect(await storedFixes(it.db)).toEqual(['2']);
+  });
+
   test('a feed that has lost most of its records is taken only when that is meant', async () => {
     await syncInto(it.db, writeFeeds(join(dir, 'whole'), others(100)));
     const part = writeFeeds(join(dir, 'part'), others(49), [CVE, 'CVE-2026-2000']);
@@ -181,6 +188,11 @@ onBothDatabases((it) => {
       { ...own, exploited: true },
     ]);
   });
+});
+
+test('a config has advisories, which a scheduled scan would fetch, only if it names the key', () => {
+  expect(configSchema.parse({ scan: { cron: '0 6 * * *' } }).advisories).toBeUndefined();
+  expect(configSchema.parse({ advisories: null }).advisories).toEqual({});
 });
 
 test.each([{ osv: [] }, { osv: 'ftp://mirror/all.zip' }, { kev: 'https://' }, { kevv: 'kev.json' }])(

@@ -37,6 +37,7 @@ const recordSchema = z.object({
 
 /** FIPS, real-time and vendors' builds have longer names, and versions of their own. */
 const ECOSYSTEM = /^(Debian|Ubuntu)(:Pro)?:([\d.]+)(?::LTS)?$/;
+const SOURCE_NAME = /^[a-z\d]([a-z\d+.-]*[a-z\d+-])?$/;
 
 const cvesAmong = (ids: readonly string[]): string[] =>
   unique(ids.flatMap((id) => /^(?:DEBIAN-|UBUNTU-)?(CVE-\d{4}-\d{4,})$/.exec(id)?.[1] ?? []));
@@ -61,7 +62,7 @@ function spansIn(events: readonly z.output<typeof event>[]): Span[] {
 /** `versions` is not read: Debian's hold those of other releases too. */
 function affectedFrom(entry: z.output<typeof affectedSchema>, severity: Severity | undefined): Affected[] {
   const [, system, pro, release] = ECOSYSTEM.exec(entry.package?.ecosystem ?? '') ?? [];
-  if (!system || !entry.package) return [];
+  if (!system || !entry.package || !SOURCE_NAME.test(entry.package.name)) return [];
   const ranges = entry.ranges.filter(({ type }) => type === 'ECOSYSTEM');
   const { urgency, ubuntu_priority: priority } = entry.ecosystem_specific ?? {};
   const mapped = entry.database_specific?.cves_map?.cves ?? [];
@@ -84,9 +85,7 @@ function isGarbled({ package: named, ranges }: z.output<typeof affectedSchema>):
     type === 'ECOSYSTEM'
       ? events.some(({ introduced = '0', fixed = '0' }) => !isDebVersion(introduced) || !isDebVersion(fixed))
       : type !== 'GIT' && type !== 'SEMVER';
-  return (
-    ECOSYSTEM.test(named.ecosystem) && (!/^[a-z\d]([a-z\d+.-]*[a-z\d+-])?$/.test(named.name) || ranges.some(isOdd))
-  );
+  return ECOSYSTEM.test(named.ecosystem) && (!SOURCE_NAME.test(named.name) || ranges.some(isOdd));
 }
 
 const hasFix = ({ spans }: Affected): boolean => spans.every(([, fixed]) => fixed !== undefined);

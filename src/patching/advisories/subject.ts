@@ -200,7 +200,7 @@ export class Subject {
     const lack = own?.withdrawn
       ? `${titleOf(system)} has withdrawn its record of ${cve}, so nothing shows whom it affects.`
       : this.unheardOf(cve, `${titleOf(system)}'s feed has`);
-    return advised.length > 0 ? { ...known, gap: lack } : { ...known, doubt: lack };
+    return advised.length > 0 ? { ...known, gap: lack } : { ...known, doubt: doubt ?? lack };
   }
 
   private unheardOf(id: string, start: string): string {

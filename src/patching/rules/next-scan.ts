@@ -94,11 +94,19 @@ function caveatsOf({ all, security, lacksLabels, noAdvice, facts }: HostScan): P
   return { doubt: failed && forScan(failed.detail), note: notes.filter(Boolean).join(' ') || undefined };
 }
 
+/** The versions that are new, by name. */
+function arrivalsIn(
+  now: readonly InstalledPackage[],
+  before: readonly InstalledPackage[],
+): Map<string, InstalledPackage> {
+  const earlierPins = new Set(before.map(pinOf));
+  return new Map(now.filter((it) => !earlierPins.has(pinOf(it))).map((it) => [it.name, it]));
+}
+
 /** Those of the record's updates that these packages still lack. */
 function stillPending({ updates, packages: before }: StoredScan, now: readonly InstalledPackage[]): PendingUpdate[] {
   const pins = new Set(now.map(pinOf));
-  const earlierPins = new Set(before.map(pinOf));
-  const arrivals = new Map(now.filter((it) => !earlierPins.has(pinOf(it))).map((it) => [it.name, it]));
+  const arrivals = arrivalsIn(now, before);
   const targets = new Set(updates.filter(({ held, excluded }) => !held && !excluded).map(targetOf));
   return updates.flatMap((update) => {
     const arrived = arrivals.get(update.name);
@@ -162,12 +170,14 @@ export function afterWork(earlier: StoredScan, contents: HostContents, at: strin
   if (!contents.packages) return afterUnreadWork({ ...earlier, ...reading });
   const before = groupBy(earlier.packages, ({ name }) => name);
   const offered = new Map(earlier.updates.map((update) => [targetOf(update), update]));
+  const arrivals = arrivalsIn(contents.packages, earlier.packages);
   let { awaitsScan } = earlier;
   const packages = contents.packages.map((installed): InstalledPackage => {
     const versions = before.get(installed.name);
     const same = versions?.find(({ version }) => version === installed.version);
     const update = offered.get(pinOf(installed));
-    if (same) return same;
+    // An rpm kernel stays beside the next, which takes over what it lacked.
+    if (same) return arrivals.has(same.name) ? { ...same, lacks: undefined } : same;
     if (versions !== undefined && !update) awaitsScan = true;
     const had = versions?.flatMap(({ fixes = [] }) => fixes) ?? [];
     const lacked = versions?.flatMap(({ lacks = [] }) => lacks) ?? [];
