@@ -81,8 +81,12 @@ export async function exposedHosts(
 }
 
 export function exposureAnswer(sites: Reloading<Site>): Answerer {
-  return answering(exposedQuestion, (db, { id, ...hosts }) => {
+  return answering(exposedQuestion, async (db, { id, ...hosts }) => {
     const site = sites.fresh();
-    return exposedHosts(db, id, hostsAskedFor(site, hosts), site.config.scan.staleAfter);
+    const { wave, ...report } = await exposedHosts(db, id, hostsAskedFor(site, hosts), site.config.scan.staleAfter);
+    // In a wave, a group wins over a host of the same name.
+    const groups = new Set(site.inventory.machines.flatMap((machine) => machine.groups));
+    const nameOf = (key: string): string => (groups.has(key) ? `=${key}` : key);
+    return { ...report, wave: wave && { ...wave, hosts: wave.hosts.map(nameOf) } };
   });
 }
