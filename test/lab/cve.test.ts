@@ -55,3 +55,28 @@ test('a CVE goes from fix-available through needs-restart to fixed', async () =>
   expect(await lab.finish(installed.wave)).toMatchObject({ compliant: true, hosts: [{ restarted: ['lab-sed'] }] });
   expect([await stateOf('sed'), await stateOf('openssl')]).toEqual(['fixed', 'fix-available']);
 }, 600_000);
+
+test('a library is not fixed while systemd or logind runs its old code, and no wave is offered for those', async () => {
+  const client = new Wavelock(lab.site.client);
+  const cve = 'CVE-2026-2000';
+  const [, fixed] = (await pendingSources()).find(([name]) => name === 'openssl')!;
+  const advisories = writeFeeds(lab.site.dir, [osv(`DEBIAN-${cve}`, [affects('Debian:12', 'openssl', fixed)])]);
+  lab.site.configure({ ...siteFor(machine), database: { file: 'records.db' }, advisories });
+  await client.syncAdvisories();
+  const after = async (command: string) => {
+    await machine.sh(command);
+    await client.scanHosts();
+    const { hosts, wave } = await client.exposedHosts(cve);
+    return { ...hosts[0]!, wave };
+  };
+  await lab.finish((await after('true')).wave);
+  const byHand = (words: string) => ({
+    state: 'needs-restart',
+    detail: expect.stringContaining(words),
+    wave: undefined,
+  });
+  expect(await after('true')).toMatchObject(byHand('No wave restarts systemd-logind'));
+  const initIsStale = 'grep -q "libcrypto.*deleted" /proc/1/maps';
+  expect(await after(`systemctl restart systemd-logind && ${initIsStale}`)).toMatchObject(byHand('daemon-reexec'));
+  expect(await after('systemctl daemon-reexec')).toMatchObject({ state: 'fixed' });
+}, 600_000);

@@ -52,7 +52,8 @@ export function auditAnswers(collector: Pick<Collector, 'catchUp'>, inventory: (
       const warnings = [...problems.map((it) => it.text), ...(await gapsSince(db, since))];
       const reach = await reachOf(db);
       const recordedSince = reach !== undefined && Date.parse(reach) > since ? reach : undefined;
-      const readAt = (await readPending(db, [keys[0]]))[0]?.summary.readAt;
+      const scan = (await readPending(db, [keys[0]]))[0]?.summary;
+      const readAt = scan?.driver === 'none' ? undefined : scan?.readAt;
       return { host: keys[0], events, recordedSince, readAt, unprovenNames: unprovenAmong(names), warnings };
     }),
 

@@ -81,7 +81,11 @@ export async function latestRun(site: SiteClient, name: string): Promise<WaveExe
   if (run) return run;
   if (latest) requireOwnWave(name, latest, site.taskQueue, 'NotFound');
   if (latest && isRefusalToShow(latest)) return latest;
-  throw new WavelockError('NotFound', `There is no wave named ${name}. "wavelock wave list" shows those there are.`);
+  throw new WavelockError(
+    'NotFound',
+    `There is no wave named ${name}. "wavelock wave list" shows those there are, and those that Temporal has ` +
+      'forgotten, of which only the report is left.',
+  );
 }
 
 async function finalSnapshot(client: Client, run: WaveExecution): Promise<Snapshot | undefined> {

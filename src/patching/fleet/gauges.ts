@@ -10,13 +10,19 @@ const LEAST_PAUSE_MS = 5000;
 const LONGEST_PAUSE_MS = 60_000;
 /** Counting a large fleet takes about this share of the worker's time. */
 const SHARE = 1 / 200;
+const HELP = {
+  behind: 'Hosts that lack an update',
+  unknown: 'Hosts of which no scan can say what they lack',
+  owing_reboot: 'Hosts that owed a reboot when they were last read',
+};
 
 export async function keepGauges(
   meter: MetricMeter,
   { records, site }: { records: Records; site: Reloading<Site> },
   signal: AbortSignal,
 ): Promise<void> {
-  const set = (name: string, value: number): void => meter.createGauge(`wavelock_hosts_${name}`).set(value);
+  const set = (name: keyof typeof HELP, value: number): void =>
+    meter.createGauge(`wavelock_hosts_${name}`, 'int', undefined, HELP[name]).set(value);
   let size: number | undefined;
   while (!signal.aborted) {
     const began = Date.now();

@@ -151,7 +151,10 @@ async function fromLastRun(needs: SelectionNeeds, site: Site, given: unknown, si
     // A run that was aborted while it probed has no plan, and has done nothing.
     if (last.snapshot.ledger.inputPage !== undefined) break;
   }
-  if (!last) throw new WavelockError('NotFound', `There is no finished run of ${wave} to retry.`);
+  if (!last) {
+    const remedy = 'If Temporal has forgotten it, run its file as a new wave.';
+    throw new WavelockError('NotFound', `There is no finished run of ${wave} to retry. ${remedy}`);
+  }
   const { snapshot, hosts: records } = last;
   const { inputPage, approved, passed } = snapshot.ledger;
   const rollbacks = snapshot.rollbackOf === undefined ? await rollbacksSince(needs, pages, snapshot.startedAt) : [];

@@ -31,7 +31,7 @@ export function historyText({ host, events, unprovenNames, recordedSince, readAt
     ...(recordedSince ? [`The records reach back to ${recordedSince.slice(0, 10)}.`] : []),
     readAt
       ? `Changes that no wave made are known up to ${readAt}, when it was last read.`
-      : 'It has never been scanned, so changes that no wave made are not known.',
+      : 'No scan has listed its packages, so changes that no wave made are not known.',
     ...warnings.map((warning) => `Warning: ${warning}`),
   ].join('\n');
 }

@@ -13,7 +13,7 @@ export interface HostHistory {
   unprovenNames: string[];
   /** Set if the period begins before the records do. */
   recordedSince?: string;
-  /** Changes that no wave made are known up to then. Unset if the host was never scanned. */
+  /** Changes that no wave made are known up to then. Unset if no scan has listed its packages. */
   readAt?: string;
   /** What the records may lack. */
   warnings: string[];
