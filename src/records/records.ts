@@ -8,6 +8,15 @@ import type { Database } from './migrations/index.js';
 import { requireOwner } from './owner.js';
 
 const CLOSE_MS = 2000;
+const LOGIN = 'Correct the user and the password in the URL, and restart the worker.';
+/** By Node's code, or PostgreSQL's SQLSTATE. */
+const REMEDIES: Partial<Record<string, string>> = {
+  ECONNREFUSED: 'Start PostgreSQL, or correct the URL. Waves go on without it.',
+  '28000': LOGIN,
+  '28P01': LOGIN,
+  '3D000': "Create it, with the URL's user as its owner.",
+  '42501': "Make the URL's user the owner of the database and its tables.",
+};
 
 class Outage extends Error {}
 
@@ -42,7 +51,8 @@ export class Records {
     } catch (error) {
       if (error instanceof WavelockError || error instanceof Outage) throw error;
       // A refused connection to a name with two addresses has only a code.
-      const cause = messageOf(error) || (error as NodeJS.ErrnoException).code;
+      const { code = '' } = error as NodeJS.ErrnoException;
+      const cause = [messageOf(error) || code, REMEDIES[code]].filter(Boolean).join('. ');
       // With a `cause`, only the driver's words would be shown, and those do not name the database.
       throw new Outage(`The records in ${nameOf(location)} cannot be used: ${cause}`);
     }

@@ -88,6 +88,13 @@ const rpmKernel = { packages: [rpm('kernel-core', '5.14.0-427.el9', { fixes: [KE
 test.each<[string, string, object | undefined, string, string?]>([
   ['a source below its fix, with an update', LIB, BEHIND, 'fix-available'],
   ['the update is held', LIB, { ...OLD, updates: [{ ...BEHIND.updates[0], held: 'held' }] }, 'fix-available', 'Held'],
+  [
+    'the update was rolled back',
+    LIB,
+    { ...OLD, updates: [{ ...BEHIND.updates[0], excluded: 'rolled back from wave a' }] },
+    'fix-available',
+    'in a wave: dmsetup=2:1.02-2',
+  ],
   ['the fix is not offered', LIB, OLD, 'no-fix', 'is not offered'],
   ['the update falls short', LIB, { ...OLD, updates: [updateOf(dmsetup('1'), '2:1.02-1+b1')] }, 'no-fix'],
   ['at its fix, although an advisory was revised', LIB, NEW, 'fixed'],

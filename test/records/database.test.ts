@@ -6,14 +6,16 @@ import { brotliDecompressSync } from 'node:zlib';
 import { sql } from 'kysely';
 import { expect, test, vi } from 'vitest';
 import { ownSecrets, redact, secretNamesOf } from '../../src/platform/redact.js';
+import { sinceOf } from '../../src/platform/since.js';
 import { answer, answering } from '../../src/records/answers.js';
 import { locationOf } from '../../src/records/location.js';
 import { MIGRATIONS } from '../../src/records/migrations/index.js';
 import { openDatabase } from '../../src/records/open.js';
+import { Records } from '../../src/records/records.js';
 import { defineQuestion } from '../../src/records/rules/questions.js';
 import { readSetting, writeSetting } from '../../src/records/settings.js';
 import { onBothDatabases } from '../support/databases.js';
-import { ROOT } from '../support/project.js';
+import { freePort, ROOT } from '../support/project.js';
 
 const MANUAL = readFileSync(join(ROOT, 'docs/records.md'), 'utf8').split('\n');
 
@@ -35,6 +37,21 @@ test("the database's URL is hidden in what a command prints", ({ onTestFinished 
   vi.stubEnv('RECORDS_URL', 'postgres://127.0.0.1/records?user=ana&password=s3cret');
   const names = secretNamesOf({ notify: [], database: { urlEnv: 'RECORDS_URL' } } as any);
   expect(redact(`URL=${process.env.RECORDS_URL}`, ownSecrets('***', names))).toBe('URL=***');
+});
+
+test('a database that is stopped is named, with a remedy', async ({ onTestFinished }) => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv('RECORDS_URL', `postgres://ana@127.0.0.1:${await freePort()}/records`);
+  const records = new Records(() => ({ dir: '.', database: { urlEnv: 'RECORDS_URL' } }) as any);
+  await expect(records.use(async () => 1)).rejects.toThrow(/\/records cannot be used: .*Start PostgreSQL/);
+});
+
+test.each([
+  ['7', 'needs a unit'],
+  ['2026-01-01', 'is no length of time'],
+  [new Date(0), 'is no length of time'],
+])('the period %s is refused', (since, words) => {
+  expect(() => sinceOf(since as string)).toThrow(words);
 });
 
 onBothDatabases((it) => {

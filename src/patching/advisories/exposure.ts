@@ -22,12 +22,16 @@ export const advises = ({ advisories, cves }: Update, id: string): boolean =>
 function offered(packages: ExposedPackage[], updates: readonly Update[], ...more: (string | undefined)[]): Step {
   const barred = updates.filter(({ held, excluded }) => held ?? excluded);
   const reasons = barred.map(({ name, held, excluded }) => `${name} (${excluded ?? held})`);
+  const undone = barred
+    .filter(({ excluded }) => excluded?.startsWith('rolled back from wave '))
+    .map(({ name, to }) => `${name}=${to}`);
   const work = updates.some(({ name }) => isKernelPackage(name)) ? 'reboot' : 'install';
   return {
     state: 'fix-available',
     packages,
     detail: sentences(
       barred.length > 0 && `Held or excluded: ${some(reasons, { shown: 3 })}. Lift that first.`,
+      undone.length > 0 && `To lift a rollback, name the version in a wave: ${some(undone, { shown: 3 })}.`,
       ...more,
     ),
     byWave: barred.length < updates.length ? work : undefined,
