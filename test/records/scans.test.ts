@@ -295,6 +295,18 @@ onBothDatabases((it) => {
     expect(await shown('host')).toMatchObject({ state: 'behind', detail: undefined, updates: [{ name: 'ssl' }] });
   });
 
+  test('nor does one on which an earlier step has left work undone', async () => {
+    const host = new MadeUpHost(['sed=1'], { 'sed=2': undefined });
+    const { scan, shown, afterStep } = lab({ host });
+    await scan('host');
+    goTo(1);
+    await afterStep('host', 'unmet');
+    goTo(1.1);
+    host.install('sed', '1', '2');
+    await afterStep('host');
+    expect((await shown('host')).state).toBe('unknown');
+  });
+
   test('a step that ends in an error leaves its host unknown until a scan', async () => {
     const { scan, shown, afterStep, rescans } = lab({ host: new MadeUpHost(['ssl=2']) });
     await scan('host');

@@ -56,7 +56,7 @@ describe("a saved plan's digest", () => {
 
 describe('a held package', () => {
   const reported = (more: object) => {
-    const ledger: any = { snapshot: {}, hosts: [{ host: 'db1', targets: [{ ...target, ...more }] }] };
+    const ledger: any = { snapshot: { decisions: [] }, hosts: [{ host: 'db1', targets: [{ ...target, ...more }] }] };
     const [{ packages, held }] = reportOf(ledger).targets;
     return { packages, held };
   };

@@ -75,7 +75,8 @@ function afterInstall(scan: StoredScan, packages: ExposedPackage[]): Step {
 /** It has the flaw, and its record has no update for that. */
 function withoutUpdate({ awaitsScan, doubt }: StoredScan, packages: ExposedPackage[], why: string | undefined): Step {
   if (!awaitsScan) return { state: 'no-fix', packages, detail: sentences(why, doubt) };
-  const detail = 'It has the flaw. Packages have changed since its scan, so scan it to learn whether a fix is offered.';
+  const detail =
+    'It has the flaw. A wave has found it changed since its scan, so scan it to learn whether a fix is offered.';
   return { state: 'unknown', packages, detail };
 }
 

@@ -6,7 +6,7 @@ import { cached } from '../../platform/rules/lists.js';
 import type { Database, Tables } from '../../records/migrations/index.js';
 import { isKernelSource } from './kernels.js';
 import { type FeedRecord, namesOf, ownCveOf } from './record.js';
-import { type Coverage, type Fix, type KevSummary, pack, type Synced } from './store.js';
+import { type Coverage, type Fix, type KevSummary, deflated, type Synced } from './store.js';
 
 const DATA_TABLES = ['advisory_records', 'advisory_names', 'advisory_fixes'] as const;
 type DataTable = (typeof DATA_TABLES)[number];
@@ -27,7 +27,7 @@ async function begin(db: Database, feed: Feed): Promise<string> {
 function makeCurrent(db: Database, feed: Feed, id: string, summary: Synced): Promise<void> {
   return db.transaction().execute(async (transaction) => {
     const ours = transaction.updateTable('advisory_syncs').where('id', '=', id);
-    const { numUpdatedRows } = await ours.set({ is_current: 1, body: pack(summary) }).executeTakeFirstOrThrow();
+    const { numUpdatedRows } = await ours.set({ is_current: 1, body: deflated(summary) }).executeTakeFirstOrThrow();
     if (!numUpdatedRows) throw new WavelockError('Busy', 'Another sync began meanwhile, and takes its place.');
     await transaction.deleteFrom('advisory_syncs').where('feed', '=', feed).where('id', '!=', id).execute();
   });
@@ -59,7 +59,7 @@ class OsvWriter {
   async add(record: FeedRecord): Promise<void> {
     const { sync } = this;
     const { id, modified } = record;
-    this.records.push({ sync, id, body: pack(record) });
+    this.records.push({ sync, id, body: deflated(record) });
     for (const name of namesOf(record)) this.names.push({ sync, name, record: id });
     const isOwn = ownCveOf(id) !== undefined;
     for (const { os, source, spans, severity, cves = record.cves } of record.affected) {
@@ -95,7 +95,7 @@ class OsvWriter {
     const { sync } = this;
     const part = this.part++;
     for (const [os, bySource] of this.fixes) {
-      const rows = [...bySource].map(([source, fixes]) => ({ sync, os, source, part, body: pack(fixes) }));
+      const rows = [...bySource].map(([source, fixes]) => ({ sync, os, source, part, body: deflated(fixes) }));
       await this.insert('advisory_fixes', rows);
     }
     this.fixes.clear();

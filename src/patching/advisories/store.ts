@@ -5,8 +5,9 @@ import type { Database } from '../../records/migrations/index.js';
 import type { FeedRecord } from './record.js';
 
 /** A kernel's record names the same versions for a hundred flavours. */
-export const pack = (value: unknown): string => deflateRawSync(JSON.stringify(value), { level: 3 }).toString('base64');
-export const unpack = <T>(body: string): T => JSON.parse(inflateRawSync(Buffer.from(body, 'base64')).toString()) as T;
+export const deflated = (value: unknown): string =>
+  deflateRawSync(JSON.stringify(value), { level: 3 }).toString('base64');
+export const inflated = <T>(body: string): T => JSON.parse(inflateRawSync(Buffer.from(body, 'base64')).toString()) as T;
 
 export interface Synced {
   /** In milliseconds, as is `newest`. */
@@ -66,7 +67,7 @@ export class Feeds {
       .where('sync', '=', sync)
       .where('id', 'in', ids)
       .execute();
-    return rows.map(({ body }) => unpack<FeedRecord>(body));
+    return rows.map(({ body }) => inflated<FeedRecord>(body));
   }
 
   async fixesOf(os: string, source: string): Promise<Fix[]> {
@@ -77,7 +78,7 @@ export class Feeds {
       .where('os', '=', os)
       .where('source', '=', source)
       .execute();
-    return rows.flatMap(({ body }) => unpack<Fix[]>(body));
+    return rows.flatMap(({ body }) => inflated<Fix[]>(body));
   }
 }
 
@@ -85,7 +86,7 @@ export async function currentFeeds(db: Database): Promise<Feeds> {
   const rows = await db.selectFrom('advisory_syncs').selectAll().where('is_current', '=', 1).execute();
   const osv = rows.find(({ feed }) => feed === 'osv');
   const kev = rows.find(({ feed }) => feed === 'kev');
-  return new Feeds(db, osv?.id ?? '', osv && unpack(osv.body), kev && unpack(kev.body));
+  return new Feeds(db, osv?.id ?? '', osv && inflated(osv.body), kev && inflated(kev.body));
 }
 
 /** A sync that ends meanwhile removes the rows that `read` was using, so it then reads again. */

@@ -17,7 +17,7 @@ import { parseOsv } from './osv.js';
 import { publishKev, publishOsv } from './publish.js';
 import type { FeedRecord } from './record.js';
 import { statusOf, trackedReleases } from './status.js';
-import { currentFeeds, pack, type Synced, unpack } from './store.js';
+import { currentFeeds, deflated, type Synced, inflated } from './store.js';
 
 export const PUBLISHERS = {
   osv: ['Debian', 'Ubuntu'].map((it) => `https://storage.googleapis.com/osv-vulnerabilities/${it}/all.zip`),
@@ -61,7 +61,7 @@ async function* latestIn(file: string, latest: Latest, signal: AbortSignal): Asy
   let line = 0;
   for await (const body of createInterface(createReadStream(file))) {
     signal.throwIfAborted();
-    const record = unpack<FeedRecord>(body);
+    const record = inflated<FeedRecord>(body);
     if (latest.get(record.id)?.line === line++) yield record;
   }
 }
@@ -88,7 +88,7 @@ async function syncOsv(sources: readonly string[], last: Synced | undefined, syn
         if (record.garbled && garbled.length < GARBLED_NAMED) garbled.push(id);
         newest = Math.max(newest, modified);
         line++;
-        yield `${pack(record)}\n`;
+        yield `${deflated(record)}\n`;
       }
       if (line > first) continue;
       const remedy = 'Name a folder or an archive of OSV records, such as Debian/all.zip.';

@@ -35,8 +35,13 @@ export function hostsAskedFor(site: Site, question: unknown): string[] {
     throw new WavelockError('InvalidConfig', `${config.file} names no "inventory", so the worker knows no host.`);
   }
   const keys = inventory.machines.map(({ key }) => key);
-  const matching = data.pattern === undefined ? undefined : inventory.matching([data.pattern]);
-  return matching ? keys.filter((key) => matching.has(key)) : keys;
+  if (data.pattern === undefined) return keys;
+  const matching = inventory.matching([data.pattern]);
+  // No host at all would pass for no host behind.
+  if (matching.size === 0) {
+    throw new WavelockError('InvalidInput', `"${data.pattern}" selects no host. See "wavelock hosts list".`);
+  }
+  return keys.filter((key) => matching.has(key));
 }
 
 interface Standings {

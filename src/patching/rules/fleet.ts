@@ -79,7 +79,7 @@ export function standingOf(
   const missed = lastMissed && lastMissed.at > (scannedAt ?? '') ? lastMissed : undefined;
   const whyUnknown = whyOutdated(record?.summary, staleAfter, now) ?? doubt;
   const state = whyUnknown ? 'unknown' : record?.updates.length ? 'behind' : 'current';
-  const gap = awaitsScan && !whyUnknown && 'Packages have changed since its scan, so it may lack more.';
+  const gap = awaitsScan && !whyUnknown && 'A wave has found it changed since its scan, so it may lack more.';
   const notes = [whyUnknown, gap, missed && `The last scan missed it: ${missed.detail}`, note];
   const detail = notes.filter(Boolean).join(' ');
   return {

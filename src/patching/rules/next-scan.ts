@@ -171,7 +171,8 @@ export function afterWork(earlier: StoredScan, contents: HostContents, at: strin
   const before = groupBy(earlier.packages, ({ name }) => name);
   const offered = new Map(earlier.updates.map((update) => [targetOf(update), update]));
   const arrivals = arrivalsIn(contents.packages, earlier.packages);
-  let { awaitsScan } = earlier;
+  // It lasts until the scan, or the next step that goes as foreseen would leave the host current.
+  let awaitsScan = earlier.awaitsScan ?? (isUnexplained || undefined);
   const packages = contents.packages.map((installed): InstalledPackage => {
     const versions = before.get(installed.name);
     const same = versions?.find(({ version }) => version === installed.version);
@@ -188,7 +189,7 @@ export function afterWork(earlier: StoredScan, contents: HostContents, at: strin
     return { ...installed, ...(fixes.length > 0 && { fixes }), ...(lacks.length > 0 && { lacks }) };
   });
   const updates = stillPending(earlier, packages);
-  const needsScan = isUnexplained || awaitsScan === true;
+  const needsScan = awaitsScan === true;
   const mayLackMore = needsScan && updates.length === 0;
   const doubt =
     earlier.doubt ?? (mayLackMore ? `A wave has met changes that its scan did not have. ${RESCAN}` : undefined);

@@ -46,7 +46,7 @@ export interface ScanSummary {
   /** Those of them that no wave restarts. */
   sparedServices?: string[];
   notInEffect?: NotInEffect;
-  /** A package has gone to a version that its scan did not foresee, as in a rollback. It may lack updates for that. */
+  /** A wave has met what its scan did not foresee, such as a rollback or newer updates. It may lack more than is listed. */
   awaitsScan?: true;
   /** Why its updates may not be all that it lacks. Its packages are right all the same. */
   doubt?: string;

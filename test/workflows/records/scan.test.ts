@@ -36,6 +36,7 @@ test('a scan says which hosts it missed, and a wave keeps the records and the me
   lab.configure(base);
   await until(() => client.hostUpdates().catch(() => false));
   await expect(client.scanHosts('wbe')).rejects.toMatchObject({ type: 'InvalidInput' });
+  await expect(client.hostUpdates('web1:!web1')).rejects.toThrow('selects no host');
   const { code, json } = await lab.site.cli('hosts', 'scan', 'all:!web2');
   expect([code, json]).toMatchObject([
     1,
