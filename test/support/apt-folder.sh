@@ -1,5 +1,7 @@
 # shellcheck shell=dash
 # Follows a real host's program, and replaces what would look at this machine. apt-folder.ts sets $folder and $kernel.
+# The program reads what is set here.
+# shellcheck disable=SC2034,SC2154
 
 identify() {
   export APT_CONFIG="$folder/apt.conf" DPKG_ROOT="$folder" DPKG_ADMINDIR="$folder/var/lib/dpkg"
