@@ -4,6 +4,7 @@ const atRunTime = { dependencyTypesNot: ['type-only'] };
 /** From the top down. A part may import only from the rows below its own, and that goes for types too. */
 const LAYERS = [
   ['cli/'],
+  ['console/'],
   ['worker\\.ts', 'index\\.ts'],
   ['workflows/'],
   ['activities/'],
