@@ -12,6 +12,7 @@ import { fleetStatus } from './patching/client/fleet-status.js';
 import { headlineOfAnyAge, hostHistory, listAllWaves, reportOfAnyAge } from './patching/client/history.js';
 import { planRollback, type RollbackOptions, startRollback } from './patching/client/rollbacks.js';
 import { steer } from './patching/client/steering.js';
+import { listWaveFiles, type PlannedFile, planWaveFile } from './patching/client/wave-files.js';
 import { type StartOptions, Waves } from './patching/client/waves.js';
 import type { SavedPlan } from './patching/planning/plan-file.js';
 import type { WaveInput } from './patching/planning/wave-schema.js';
@@ -28,6 +29,7 @@ import type { HostHistory, WaveList } from './patching/rules/audit.js';
 import type { FleetUpdates } from './patching/rules/fleet.js';
 import type { ReconcileReport } from './patching/rules/reconcile/result.js';
 import type { WaveHeadline } from './patching/rules/snapshot.js';
+import type { WaveFileEntry, WaveFileList, WaveFileRequest } from './patching/rules/wave-files.js';
 import { sinceOf } from './platform/since.js';
 import { type Cluster, clusterOf } from './platform/temporal/cluster.js';
 import { openClient, requireWorker } from './platform/temporal/connection.js';
@@ -51,6 +53,7 @@ export type { HostUpdate } from './patching/rules/fleet.js';
 export type { FleetScan, FleetStatus, FleetUpdates, ScanOptions };
 export type { ExposedHost, ExposureState } from './patching/rules/advisories.js';
 export type { ExposureReport, SyncOptions, SyncReport };
+export type { PlannedFile, WaveFileEntry, WaveFileList, WaveFileRequest };
 export type { DeployLog, Verification, VerifyOptions };
 export type { RollbackOptions, RollbackPlan, StartOptions, WaveHeadline, WaveInput, WaveReport };
 
@@ -106,6 +109,18 @@ export class Wavelock {
   async planWave(wave: WaveInput): Promise<{ report: PlanReport; saved: SavedPlan }> {
     await requireWorker(this.client, this.taskQueue);
     return this.waves.plan(wave);
+  }
+
+  /** The files of the worker's `waves` folder. */
+  async listWaveFiles(): Promise<WaveFileList> {
+    await requireWorker(this.client, this.taskQueue);
+    return listWaveFiles(this.waves);
+  }
+
+  /** Plans one of those. `startWave(wave, { plan: saved })` then runs exactly that, also if the file has changed. */
+  async planWaveFile(request: WaveFileRequest): Promise<PlannedFile> {
+    await requireWorker(this.client, this.taskQueue);
+    return planWaveFile(this.waves, request);
   }
 
   /** Resolves once the plan is claimed. Throws `Duplicate` if the name is running or has succeeded. */

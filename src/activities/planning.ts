@@ -4,9 +4,12 @@ import { forecastPlan } from '../patching/planning/forecast.js';
 import { requireSameFleet } from '../patching/planning/same-fleet.js';
 import { probeBatch } from '../patching/planning/probe.js';
 import { type SelectionNeeds, selectTargets, storeSelection } from '../patching/planning/select-targets.js';
+import { listFolderWaves, readFolderWave } from '../patching/planning/wave-folder.js';
+import type { WaveInput } from '../patching/planning/wave-schema.js';
 import type { Forecast } from '../patching/rules/forecast.js';
 import type { Prepared, Probed } from '../patching/rules/plan.js';
 import type { WaveRules } from '../patching/rules/wave.js';
+import type { WaveFileList } from '../patching/rules/wave-files.js';
 import type { OpenHost } from '../patching/site.js';
 import { Delays } from '../patching/visit/delays.js';
 import type { SearchAttributesFor } from '../platform/temporal/search-attributes.js';
@@ -16,6 +19,9 @@ export interface PlanningActivities {
   prepareWave(this: void, input: unknown, chain: string, forReal: boolean, knownMachines?: unknown): Promise<Prepared>;
   probeHosts(this: void, owner: Author, rules: WaveRules, selectedPage: string): Promise<Probed>;
   forecastPlan(this: void, owner: Author, rules: WaveRules, planPages: string[]): Promise<Forecast>;
+  listWaveFiles(this: void): Promise<WaveFileList>;
+  readWaveFile(this: void, request: unknown): Promise<WaveInput>;
+  nameOfWaveFile(this: void, request: unknown): Promise<string>;
 }
 
 export function planningActivities(
@@ -40,5 +46,9 @@ export function planningActivities(
     },
 
     forecastPlan: (owner, rules, planPages) => heartbeating(() => forecastPlan(needs, owner, rules, planPages)),
+
+    listWaveFiles: () => Promise.resolve(listFolderWaves(needs.site.fresh().config)),
+    readWaveFile: (request) => Promise.resolve(readFolderWave(needs.site.fresh().config, request)),
+    nameOfWaveFile: (request) => Promise.resolve(readFolderWave(needs.site.fresh().config, request).name),
   };
 }

@@ -40,7 +40,7 @@ test.for([
   ['an override', { override: { freezes: true, reason: 'now' } }, /allowOverride/],
   ['an empty ring', { rings: [{ hosts: 'db' }] }, /Ring 1 \(db\) has none of the wave's hosts/],
   ['a ring without a size', { rings: [{ soak: '1h' }, { size: 1 }] }, /rings\[0\] needs "hosts" or "size"/],
-  ['a file for the worker to read', { hostsFrom: 'hosts.csv' }, /Only wavelock's CLI reads hostsFrom/],
+  ['a file for the worker to read', { hostsFrom: 'hosts.csv' }, /Only a wave file can have hostsFrom/],
   ['no host', { hosts: ['web', '!web'] }, /selects no host/],
   ['a slash in its name', { name: 'a/b' }, /name must start with a letter/],
   ['no name', { name: undefined }, /name is required/],

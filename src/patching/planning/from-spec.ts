@@ -42,7 +42,9 @@ function exclusionsOf({ exclude = [] }: WaveSpec): Exclusion[] | undefined {
 export function rulesOf(spec: WaveSpec, site: Site): WaveRules {
   const { hosts: _hosts, hostsFrom, collection: _collection, patches: _patches, rings, ...rules } = spec;
   if (hostsFrom)
-    refuseWave("Only wavelock's CLI reads hostsFrom. Start the wave with it, or list the names under hosts.");
+    refuseWave(
+      'Only a wave file can have hostsFrom. Start it as {"file": NAME} or with wavelock wave start, or list the names under hosts.',
+    );
   for (const { window } of [spec, ...rings]) {
     if (window === undefined || Object.hasOwn(site.config.windows, window)) continue;
     refuseWave(

@@ -21,6 +21,7 @@ import { needsRetry, type Prepared, selectForRetry } from '../rules/plan.js';
 import type { Ledger } from '../rules/snapshot.js';
 import { undoneIn } from '../rules/undone.js';
 import type { WaveRules } from '../rules/wave.js';
+import { namesFile } from '../rules/wave-files.js';
 import type { OpenHost, Site } from '../site.js';
 import { fromRollback } from './from-rollback.js';
 import {
@@ -35,6 +36,7 @@ import {
 import { LastHosts } from './last-hosts.js';
 import { isRollbackInput, type RollbackInput } from './rollback-schema.js';
 import { requireSmall } from './wave-file.js';
+import { readFolderWave } from './wave-folder.js';
 import { type WaveInput, waveSchema, type WaveSpec } from './wave-schema.js';
 
 export interface Selection extends Omit<Prepared, 'inputPage' | 'seedPages' | 'searchable'> {
@@ -242,8 +244,9 @@ export async function selectTargets(
   signal: AbortSignal,
 ): Promise<Selection> {
   requireSmall(input, 'The wave');
-  const given = withoutRequester(input);
+  const asked = withoutRequester(input);
   const site = needs.site.fresh();
+  const given = namesFile(asked) ? readFolderWave(site.config, asked) : asked;
   const isRetry = typeof given === 'object' && given !== null && 'retry' in given;
   const lastHosts = new LastHosts(needs.openHost, signal);
   let selection: Selection;

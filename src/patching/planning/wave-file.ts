@@ -11,12 +11,17 @@ export function requireSmall(input: unknown, label: string): void {
   throw new WavelockError('InvalidInput', `${label} is larger than the limit of ${LIMITS.inputKB} KB. ${remedy}`);
 }
 
-/** Gives the input of the `wave` workflow. The worker may not have the file `hostsFrom`, so its names join `hosts`. */
-export function readWaveFile(file: string): WaveInput {
+/**
+ * Gives the input of the `wave` workflow. The worker may not have the file `hostsFrom`, so its names join `hosts`.
+ * `vetList` gets that file's path before it is read, and may throw.
+ */
+export function readWaveFile(file: string, vetList?: (path: string) => void): WaveInput {
   const { raw, value } = readDocument(file, waveSchema, 'InvalidInput');
   const { hostsFrom, ...input } = raw;
   if (hostsFrom !== undefined) {
-    const names = readCollection(resolve(dirname(file), hostsFrom));
+    const list = resolve(dirname(file), hostsFrom);
+    vetList?.(list);
+    const names = readCollection(list);
     input.hosts = [...(value.hosts ?? []), ...names];
     input.collection = { name: basename(hostsFrom), size: names.length };
   }

@@ -27,6 +27,7 @@ const time = z
   .transform((text) => Date.parse(text));
 const reboot = z.enum(['never', 'if-needed', 'after-install']);
 const note = z.string().trim().min(1).max(500);
+export const ticket = z.union([note, z.int().transform(String)]);
 const parallel = amount(1, LIMITS.parallel);
 
 const timing = {
@@ -63,7 +64,7 @@ const mayReboot = (paces: readonly { reboot?: string }[]): boolean =>
 export const waveSchema = z
   .strictObject({
     name,
-    ticket: z.union([note, z.int().transform(String)]).optional(),
+    ticket: ticket.optional(),
     hosts: oneOrMore.optional().describe('Ansible patterns, and any name of a machine.'),
     hostsFrom: z.string().min(1).optional().describe('A CSV file or plain list, relative to this file.'),
     collection: z

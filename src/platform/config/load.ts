@@ -17,6 +17,7 @@ export function loadConfig(asked?: string): Config {
   const absolute = (path: string): string =>
     path.startsWith('~/') ? join(homedir(), path.slice(2)) : resolve(dir, path);
   config.inventory = config.inventory.map(absolute);
+  config.waves &&= absolute(config.waves);
   config.ssh.config &&= absolute(config.ssh.config);
   if (config.database?.file) config.database.file = absolute(config.database.file);
   const feed = (source: string): string => (isUrl(source) ? source : absolute(source));

@@ -111,6 +111,7 @@ const deploy = z
 
 export const configSchema = z.strictObject({
   inventory: section(oneOrMore, []),
+  waves: path.optional().describe('A folder. Its wave files can be started by name.'),
   domains: section(oneOrMore, []),
   aliases: section(z.record(z.string(), oneOrMore), {}),
   ssh: section(
@@ -122,7 +123,15 @@ export const configSchema = z.strictObject({
     {},
   ),
   temporal: z
-    .strictObject({ address: z.string().optional(), namespace: z.string().optional(), profile: z.string().optional() })
+    .strictObject({
+      address: z.string().optional(),
+      namespace: z.string().optional(),
+      profile: z.string().optional(),
+      ui: z
+        .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
+        .optional()
+        .describe("Where people open this cluster's UI, for links."),
+    })
     .optional(),
   embedded: section(z.strictObject({ port: port.default(7233), uiPort: port.default(8233) }), {}),
   metrics: z

@@ -31,7 +31,7 @@ describe.concurrent('bad input', () => {
   });
 
   test.for([
-    [{ hostsFrom: '/etc/passwd' }, /Only wavelock's CLI reads hostsFrom/],
+    [{ hostsFrom: '/etc/passwd' }, /Only a wave file can have hostsFrom/],
     [{ plan: { pages: ['page/none/0'] } }, /is gone/],
     [{ name: 'a/b' }, /name must start with a letter/],
     [{ name: undefined }, /name is required/],
