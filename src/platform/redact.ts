@@ -30,8 +30,10 @@ export function redact(text: string, redactions: readonly Redaction[]): string {
 export const knownSecret = (value: string | undefined, show: string): Redaction[] =>
   value ? [{ find: value, show }] : [];
 
-export const secretNamesOf = ({ notify, database }: Config): string[] =>
-  [...notify, database].flatMap((it) => it?.urlEnv ?? []);
+export function secretNamesOf({ notify, database, console }: Config): string[] {
+  const urls = [...notify, database].map((it) => it?.urlEnv);
+  return [...urls, console?.secretEnv, console?.oidc?.clientSecretEnv].filter((name) => name !== undefined);
+}
 
 /**
  * Hides the values of this process's variables that are named like secrets or listed in `secretNames`. The longest goes

@@ -5,6 +5,7 @@ import { duration, name, oneOrMore, positiveDuration } from '../files/fields.js'
 import { NOTIFY_EVENTS } from '../rules/notice.js';
 import { isSafeUser } from '../rules/ssh-names.js';
 import { configAdvisories } from './advisories.js';
+import { configApprovals, configConsole } from './console.js';
 import { configExclude } from './exclude.js';
 
 const command = z.string().min(1);
@@ -109,7 +110,7 @@ const deploy = z
   .refine((it) => !it.wrangler !== !it.command, 'needs exactly one of "wrangler" and "command"')
   .refine((it) => it.onSmokeFailure === 'keep' || it.smokeTest, 'needs a "smokeTest" for "onSmokeFailure: rollback"');
 
-export const configSchema = z.strictObject({
+const keys = z.strictObject({
   inventory: section(oneOrMore, []),
   waves: path.optional().describe('A folder. Its wave files can be started by name.'),
   domains: section(oneOrMore, []),
@@ -165,6 +166,13 @@ export const configSchema = z.strictObject({
   notify: list(notify),
   schedules: table(schedule),
   deploys: table(deploy),
+  console: section(configConsole, {}).optional(),
+  approvals: section(configApprovals, []),
+});
+
+export const configSchema = keys.refine((it) => it.approvals.length === 0 || it.console?.oidc !== undefined, {
+  path: ['approvals'],
+  error: 'needs "console.oidc", since only a sign-in proves who approves',
 });
 
 /** With every path made absolute. */
