@@ -5,7 +5,9 @@ import { type DeployLog, deployLog } from './deploys/client/logs.js';
 import { type Verification, verifyDeploy, type VerifyOptions } from './deploys/client/verify.js';
 import { deployRunsQuestion } from './deploys/rules/archive.js';
 import type { DeployRequest, DeployRun } from './deploys/rules/deploy.js';
+import type { FrozenPlan } from './patching/approvals/frozen-plan.js';
 import { syncAdvisories } from './patching/client/advisories.js';
+import { type ApprovalOptions, approvePlan, readFrozenPlan } from './patching/client/approvals.js';
 import { listClaims } from './patching/client/claims.js';
 import { type FleetScan, fleetUpdates, scanFleet, type ScanOptions } from './patching/client/fleet.js';
 import { fleetStatus } from './patching/client/fleet-status.js';
@@ -28,6 +30,7 @@ import type { FleetStatus, HostAttention } from './patching/rules/attention.js';
 import type { HostHistory, WaveList } from './patching/rules/audit.js';
 import type { FleetUpdates } from './patching/rules/fleet.js';
 import type { ReconcileReport } from './patching/rules/reconcile/result.js';
+import type { Signer } from './patching/rules/signed.js';
 import type { WaveHeadline } from './patching/rules/snapshot.js';
 import type { WaveFileEntry, WaveFileList, WaveFileRequest } from './patching/rules/wave-files.js';
 import { sinceOf } from './platform/since.js';
@@ -40,6 +43,8 @@ export type { Excluded } from './hosts/rules/exclusion.js';
 export type { PackageChange } from './hosts/rules/patch.js';
 export type { HostReport, TargetReport } from './patching/report/documents.js';
 export type { ActiveHost } from './patching/rules/active.js';
+export type { PlanApproval } from './patching/rules/approvals.js';
+export type { FrozenPlan };
 export type { WaveAttempt } from './patching/rules/attempts.js';
 export type { HostEvent } from './patching/rules/host-event.js';
 export type { Decision } from './patching/rules/decisions.js';
@@ -70,6 +75,11 @@ export interface ConnectOptions {
 export interface Why {
   by?: string;
   reason?: string;
+}
+
+export interface WaveWhy extends Why {
+  /** For the console: proves who decides, and takes the place of `by`. */
+  signer?: Signer;
 }
 
 export interface Period {
@@ -130,7 +140,11 @@ export class Wavelock {
   }
 
   /** Redoes the hosts that need it, with the frozen plan. Resolves once they are claimed. */
-  async retryWave(name: string, hosts?: string | string[], options?: Pick<StartOptions, 'requestedBy'>): Promise<void> {
+  async retryWave(
+    name: string,
+    hosts?: string | string[],
+    options?: Pick<StartOptions, 'requestedBy' | 'signer'>,
+  ): Promise<void> {
     await requireWorker(this.client, this.taskQueue);
     await this.waves.retry(name, hosts, options);
   }
@@ -205,26 +219,36 @@ export class Wavelock {
     return hostHistory(this.waves, host, Date.now() - sinceOf(since, 'since'));
   }
 
-  async pauseWave(name: string, why: Why = {}): Promise<void> {
+  async pauseWave(name: string, why: WaveWhy = {}): Promise<void> {
     await steer(this.waves.site, 'pause', name, why);
   }
 
-  async resumeWave(name: string, why: Why = {}): Promise<void> {
+  async resumeWave(name: string, why: WaveWhy = {}): Promise<void> {
     await steer(this.waves.site, 'resume', name, why);
   }
 
   /** With `now`, it does not wait for the hosts that have started. */
-  async abortWave(name: string, why: Why & { now?: boolean } = {}): Promise<void> {
+  async abortWave(name: string, why: WaveWhy & { now?: boolean } = {}): Promise<void> {
     await steer(this.waves.site, 'abort', name, why);
   }
 
   /** Without `ring`, which counts from 1, it opens the gate that waits now. */
-  async approveWave(name: string, why: Why & { ring?: number } = {}): Promise<void> {
+  async approveWave(name: string, why: WaveWhy & { ring?: number } = {}): Promise<void> {
     await steer(this.waves.site, 'approve', name, why);
   }
 
+  /** What an approver is asked to approve, with its digest. */
+  frozenPlan(name: string): Promise<FrozenPlan> {
+    return readFrozenPlan(this.waves.site, this.waves.pages, name);
+  }
+
+  /** Four eyes, for the console. Throws `InvalidInput` with the reason if the approval does not count. */
+  approvePlan(name: string, options: ApprovalOptions): Promise<void> {
+    return approvePlan(this.waves.site, name, options);
+  }
+
   /** `host` is the key that the wave's report shows. */
-  async skipHost(name: string, host: string, why: Why = {}): Promise<void> {
+  async skipHost(name: string, host: string, why: WaveWhy = {}): Promise<void> {
     await steer(this.waves.site, 'skip', name, { ...why, host });
   }
 

@@ -9,6 +9,7 @@ import { KeptSettings } from '../patching/visit/settings.js';
 import { detectSearchAttributes } from '../platform/temporal/search-attributes.js';
 import type { Answerer } from '../records/answers.js';
 import { advisoryActivities } from './advisories.js';
+import { type ApprovalActivities, approvalActivities } from './approvals.js';
 import { type ClusterActivities, clusterActivities } from './clusters.js';
 import { collectedAnswers } from './collector.js';
 import { failingFast, type WorkerContext } from './context.js';
@@ -25,6 +26,7 @@ import { type WaveActivities, waveActivities } from './waves.js';
 
 export type PatchingActivities = PlanningActivities &
   WaveActivities &
+  ApprovalActivities &
   VisitActivities &
   HostActivities &
   ClusterActivities &
@@ -47,6 +49,7 @@ export async function createActivities(context: WorkerContext, pool: HostClientP
     ...recordActivities(records, answerers),
     ...planningActivities({ client, taskQueue, pages, site, openHost, searchAttributesFor }),
     ...waveActivities({ collector: context.collector, client, taskQueue, pages, site, searchAttributesFor }),
+    ...approvalActivities({ pages, site, namespace: context.cluster.namespace }),
     ...visitActivities({ client, taskQueue, pages, site, settings, searchAttributesFor }),
     ...hostActivities(hostNeeds, recordKeeper(scanNeeds)),
     ...clusterActivities(hostNeeds),

@@ -59,6 +59,10 @@ function addWaves(program: Command): void {
     .option('--csv <file>', 'write a spreadsheet')
     .action(run(async () => (await waves()).report));
   wave
+    .command('review <name>')
+    .description("show a wave's frozen plan and its digest, as an approver signs them")
+    .action(run(async () => (await waves()).review));
+  wave
     .command('retry <name>')
     .description('redo the hosts that need it, with the frozen plan, and watch')
     .option('--hosts <pattern>', 'only these')

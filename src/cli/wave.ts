@@ -124,6 +124,15 @@ export async function report(cli: Cli, name: string, { html, csv }: { html?: str
   return { json, text: [...parts, summaryText(json)].filter(Boolean).join('\n\n') };
 }
 
+export async function review(cli: Cli, name: string): Promise<Result> {
+  const waves = await connectWaves(cli, 'server');
+  const { readFrozenPlan } = await import('../patching/client/approvals.js');
+  const plan = await readFrozenPlan(waves.site, waves.pages, name);
+  const { planApproval } = await waves.snapshot(name);
+  const text = (await import('../patching/report/approvals.js')).frozenPlanText(plan, planApproval);
+  return { json: { ...plan, planApproval }, text };
+}
+
 export async function list(cli: Cli, options: { since: string }): Promise<Result> {
   const since = Date.now() - sinceOf(options.since);
   const json = await listAllWaves(await connectWaves(cli, 'server'), since);

@@ -11,7 +11,8 @@ import { type Reloading, reloading } from '../platform/files/reloading.js';
 import { secretNamesOf } from '../platform/redact.js';
 import { isoTime } from '../platform/rules/duration.js';
 import { messageOf, WavelockError } from '../platform/rules/errors.js';
-import { cached } from '../platform/rules/lists.js';
+import { cached, unique } from '../platform/rules/lists.js';
+import type { Guard } from './rules/approvals.js';
 import type { Safeguards } from './rules/visit.js';
 import type { Closure } from './rules/waits.js';
 import type { WavePolicy } from './rules/wave.js';
@@ -27,7 +28,7 @@ export class Site {
   /** Throws if a rule names hosts that do not exist, since a typo would switch that rule off. */
   constructor(readonly config: Config) {
     this.inventory = inventoryOf(config);
-    for (const section of ['exclude', 'limits', 'windows', 'freezes', 'hooks'] as const) {
+    for (const section of ['exclude', 'limits', 'windows', 'freezes', 'hooks', 'approvals'] as const) {
       for (const [name, { hosts }] of Object.entries<{ hosts?: string[] }>(config[section])) {
         if (hosts) this.noteMembers(hosts, `${section}.${name}.hosts`);
       }
@@ -83,6 +84,18 @@ export class Site {
 
   hooksOf(key: string): Config['hooks'] {
     return this.config.hooks.filter((hook) => this.binds(hook, key));
+  }
+
+  /** The groups that must approve a wave's plan before it may work on the host. */
+  guardsOf(key: string): string[] {
+    return unique(this.config.approvals.filter((rule) => this.binds(rule, key)).map(({ group }) => group));
+  }
+
+  /** `keys` are in the order of the plan. */
+  guardsAmong(keys: readonly string[]): Guard[] {
+    const ofHosts = keys.map((key) => this.guardsOf(key));
+    const marksOf = (group: string): string => ofHosts.map((groups) => Number(groups.includes(group))).join('');
+    return unique(ofHosts.flat()).map((group) => ({ group, marks: marksOf(group) }));
   }
 
   /** Says for any host whether a wave may start work on it at `now`. Hosts under the same rules share one answer. */

@@ -11,6 +11,7 @@ import { waveSchema } from '../../patching/planning/wave-schema.js';
 import { whyNeverMet } from '../../patching/rules/clusters.js';
 import { hasLapsed } from '../../platform/config/exclude.js';
 import type { Config } from '../../platform/config/schema.js';
+import { keyFor, secretFile } from '../../platform/console-secret.js';
 import { readDocument } from '../../platform/files/document.js';
 import { secretNamesOf } from '../../platform/redact.js';
 import { messageOf } from '../../platform/rules/errors.js';
@@ -42,7 +43,7 @@ function checkPattern(place: string, count: () => number): Check[] {
 }
 
 export function checkPatterns(config: Config, inventory: Inventory): Check[] {
-  const rules = (['exclude', 'limits', 'windows', 'freezes', 'hooks'] as const).flatMap((section) =>
+  const rules = (['exclude', 'limits', 'windows', 'freezes', 'hooks', 'approvals'] as const).flatMap((section) =>
     Object.entries<{ hosts?: string[] }>(config[section] as Record<string, object>).flatMap(([key, { hosts }]) => {
       const place = Array.isArray(config[section]) ? `${section}[${key}]` : `${section}.${key}`;
       return hosts ? [{ place: `${place}.hosts`, hosts }] : [];
@@ -184,4 +185,21 @@ export function checkNotify({ notify }: Config, workerIsElsewhere: boolean): Che
       ? warning('notify', `${urlEnv} is not set here. Make sure that the workers have it.`)
       : fault('notify', `${webhook.why} Put the webhook's URL in it, and restart the worker.`);
   });
+}
+
+/** Without the console's secret, a worker refuses every approval. */
+export function checkApprovals(config: Config, workerIsElsewhere: boolean): Check[] {
+  if (config.approvals.length === 0) return [];
+  const variable = config.console?.secretEnv;
+  if (!variable && workerIsElsewhere) {
+    const cause = "The console's secret is a file in .wavelock/, which a worker on another machine lacks.";
+    return [warning('approvals', `${cause} Set console.secretEnv, unless they all share that folder.`)];
+  }
+  try {
+    keyFor(config, 'doctor');
+    return [passed('approvals', "The console's secret can be read")];
+  } catch (error) {
+    const mayBeInOrder = variable ? workerIsElsewhere && !process.env[variable] : !existsSync(secretFile(config));
+    return [(mayBeInOrder ? warning : fault)('approvals', messageOf(error))];
+  }
 }

@@ -11,6 +11,7 @@ import { clusterFor } from '../connect.js';
 import type { Cli, Result } from '../run.js';
 import { attempt, type Check, fault, passed, warning } from './check.js';
 import {
+  checkApprovals,
   checkDeploys,
   checkExclusions,
   checkHooks,
@@ -80,7 +81,7 @@ export async function doctor(cli: Cli, pattern: string | undefined, options: { h
     })),
   );
   const machines = (pattern === undefined ? inventory?.machines : inventory?.select([pattern])) ?? [];
-  checks.push(...checkExclusions(config, Date.now()));
+  checks.push(...checkExclusions(config, Date.now()), ...checkApprovals(config, clusterOf(config) !== undefined));
   const deploys = await attempt('deploys', () => checkDeploys(config, clusterOf(config) !== undefined));
   checks.push(...checkHooks(config), ...deploys, ...(await checkService(cli, config)));
   if (options.hosts && inventory && machines.length > 0) {

@@ -8,9 +8,10 @@ import { type Answerer, answering } from '../../records/answers.js';
 import { type Collector, gapsSince, reachOf } from '../../records/collector.js';
 import type { Database } from '../../records/migrations/index.js';
 import type { Problem } from '../../records/rules/state.js';
-import { startOfLatestAttempt, unprovenAmong } from '../rules/attempts.js';
 import { readPending } from '../fleet/store.js';
+import { startOfLatestAttempt } from '../rules/attempts.js';
 import { hostHistoryQuestion, undoneQuestion, waveListQuestion, waveQuestion } from '../rules/audit.js';
+import { unprovenIn } from '../rules/host-event.js';
 import type { WaveHeadline } from '../rules/snapshot.js';
 import { mayBeUndone } from '../rules/undone.js';
 import { readHostEvents } from './event-store.js';
@@ -48,13 +49,13 @@ export function auditAnswers(collector: Pick<Collector, 'catchUp'>, inventory: (
       const problems = await collector.catchUp('all');
       const keys = await keysOf(db, inventory(), host);
       const events = await readHostEvents(db, keys, since);
-      const names = events.flatMap((it) => [it.requestedBy, ...(it.approvedBy ?? []), it.override?.by]);
+      const names = events.flatMap(unprovenIn);
       const warnings = [...problems.map((it) => it.text), ...(await gapsSince(db, since))];
       const reach = await reachOf(db);
       const recordedSince = reach !== undefined && Date.parse(reach) > since ? reach : undefined;
       const scan = (await readPending(db, [keys[0]]))[0]?.summary;
       const readAt = scan?.driver === 'none' ? undefined : scan?.readAt;
-      return { host: keys[0], events, recordedSince, readAt, unprovenNames: unprovenAmong(names), warnings };
+      return { host: keys[0], events, recordedSince, readAt, unprovenNames: unique(names), warnings };
     }),
 
     answering(waveQuestion, async (db, input) => {

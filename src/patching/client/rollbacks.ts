@@ -5,9 +5,9 @@ import { shortHash, waveId } from '../../platform/rules/ids.js';
 import { describeRun, isRunning } from '../../platform/temporal/runs.js';
 import type { RollbackInput } from '../planning/rollback-schema.js';
 import { type RollbackPlan, rollbackPlanOf } from '../report/rollback.js';
-import type { Waves } from './waves.js';
+import type { StartOptions, Waves } from './waves.js';
 
-export type RollbackOptions = Omit<RollbackInput['rollback'], 'of'>;
+export type RollbackOptions = Omit<RollbackInput['rollback'], 'of'> & Pick<StartOptions, 'signer'>;
 
 /** Leaves room for the suffix within the length of a name. */
 const MAX_STEM_LENGTH = 80;
@@ -27,9 +27,9 @@ async function freeName({ site }: Waves, wave: string, taken: readonly string[] 
   }
 }
 
-const inputOf = (name: string, of: string, options: RollbackOptions): RollbackInput => ({
+const inputOf = (name: string, of: string, { signer, ...options }: RollbackOptions): RollbackInput => ({
   name,
-  rollback: { ...options, of, by: options.by ?? provenance() },
+  rollback: { ...options, of, by: signer?.person.name ?? options.by ?? provenance() },
 });
 
 /** Claims and changes nothing. */
@@ -45,7 +45,7 @@ export async function startRollback(waves: Waves, wave: string, options: Rollbac
   for (;;) {
     const name = await freeName(waves, wave, taken);
     try {
-      await waves.launch(name, inputOf(name, wave, options));
+      await waves.launch(name, inputOf(name, wave, options), { signer: options.signer });
       return name;
     } catch (error) {
       // Another rollback took the name at the same moment. The two will meet at their claims.

@@ -3,8 +3,10 @@ import { provenance } from '../../platform/provenance.js';
 import { WavelockError } from '../../platform/rules/errors.js';
 import { ask } from '../../platform/temporal/queries.js';
 import { isRunning } from '../../platform/temporal/runs.js';
-import { type Action, isRepeatedApproval, type Steering } from '../rules/decisions.js';
+import { ONLY_RING_GATES } from '../rules/approvals.js';
+import { type Action, isRepeatedApproval, readSteering, type Steering } from '../rules/decisions.js';
 import { decisionSignals, progressQuery, whyQuery } from '../rules/messages.js';
+import { type Signer, steeringAct } from '../rules/signed.js';
 import type { Progress } from '../rules/snapshot.js';
 import { latestRun, type SiteClient } from './ledgers.js';
 
@@ -12,6 +14,9 @@ function gateFor({ wave, status, ring, gates, decisions, planned, waiting }: Pro
   const approval = decisions.findLast((it) => it.action === 'approve' && (asked === undefined || it.ring === asked));
   const waits = waiting.some(({ kind }) => kind === 'gate') && !isRepeatedApproval(decisions, Date.now());
   if (asked === undefined ? waits : planned && gates.includes(asked) && !approval) return asked ?? ring;
+  if (asked === undefined && waiting.some(({ kind }) => kind === 'approval')) {
+    throw new WavelockError('InvalidInput', `Wave ${wave} waits for an approval of its plan. ${ONLY_RING_GATES}`);
+  }
   if (approval) {
     const which = `Ring ${approval.ring} of ${wave} was approved at ${approval.at}${approval.by ? ` by ${approval.by}` : ''}`;
     throw new WavelockError('Duplicate', `${which}. To approve another ring, name it with --ring.`);
@@ -26,13 +31,18 @@ function gateFor({ wave, status, ring, gates, decisions, planned, waiting }: Pro
  * Pause, resume and abort need no worker: they are on record at once, and a worker reads them before it goes on.
  * Without `by`, the CI run or the user and machine go on record. A skip names its host by the key.
  */
-export async function steer(site: SiteClient, action: Action, name: string, steering: Steering): Promise<Steering> {
+export async function steer(
+  site: SiteClient,
+  action: Action,
+  name: string,
+  { signer, ...steering }: Steering & { signer?: Signer },
+): Promise<Steering> {
   const { client } = site;
   const run = await latestRun(site, name);
   const { workflowId } = run;
   if (!isRunning(run))
     throw new WavelockError('InvalidInput', `Wave ${name} has ended. See "wavelock wave status ${name}".`);
-  const message = { ...steering, by: steering.by ?? provenance() };
+  const message = { ...steering, by: signer?.person.name ?? steering.by ?? provenance() };
   if (action === 'approve') message.ring = gateFor(await ask(client, { workflowId }, progressQuery), steering.ring);
   if (action === 'skip' && (await ask(client, { workflowId }, whyQuery, steering.host as string)) === null) {
     if ((await ask(client, { workflowId }, progressQuery)).planned) {
@@ -42,6 +52,10 @@ export async function steer(site: SiteClient, action: Action, name: string, stee
       );
     }
   }
-  await client.workflow.getHandle(workflowId).signal(decisionSignals[action], message);
+  // A run that has yet to note its chain is the first of it.
+  const chain = (run.memo?.chain as string | undefined) ?? run.runId;
+  // Over the message as the wave will read it.
+  const signature = signer?.sign(steeringAct(chain, action, readSteering(action, message)));
+  await client.workflow.getHandle(workflowId).signal(decisionSignals[action], { ...message, signature });
   return message;
 }

@@ -7,15 +7,16 @@ import { WavelockError } from '../../platform/rules/errors.js';
 import { makeId, waveId } from '../../platform/rules/ids.js';
 import { askIfOpen } from '../../platform/temporal/queries.js';
 import { resultOf } from '../../platform/temporal/results.js';
-import { describeRun, isRunning } from '../../platform/temporal/runs.js';
+import { describeRun, isRunning, unlessGone } from '../../platform/temporal/runs.js';
 import type { SavedPlan } from '../planning/plan-file.js';
 import type { WaveInput } from '../planning/wave-schema.js';
 import { reportOf, reportOfOutline, withRollbacks } from '../report/build.js';
 import type { PlanReport, WaveReport } from '../report/documents.js';
 import { asReported, startOfLatestAttempt } from '../rules/attempts.js';
-import { outlineQuery, type PatchingWorkflows } from '../rules/messages.js';
+import { outlineQuery, type PatchingWorkflows, requesterSignal } from '../rules/messages.js';
 import { type KnownMachines, requireOwnWave } from '../rules/other-site.js';
 import { joinReport, type ReconcilePart, type ReconcileReport } from '../rules/reconcile/result.js';
+import type { Signer } from '../rules/signed.js';
 import type { Progress, Snapshot, WaveHeadline } from '../rules/snapshot.js';
 import { mayBeUndone, undoneIn } from '../rules/undone.js';
 import { currentActive } from './active.js';
@@ -43,6 +44,8 @@ export interface StartOptions {
   plan?: SavedPlan;
   /** Who asks, for the record. Else the CI run, or the user and machine. */
   requestedBy?: string;
+  /** For the console: proves the requester, and takes the place of `requestedBy`. */
+  signer?: Signer;
   /** Called while the wave plans. */
   onProgress?: (progress: Progress) => void;
 }
@@ -88,7 +91,11 @@ export class Waves {
   }
 
   /** Runs a finished wave again for the hosts that need it, with its frozen plan. Returns once they are claimed. */
-  retry(name: string, hosts?: string | string[], options?: Pick<StartOptions, 'requestedBy'>): Promise<void> {
+  retry(
+    name: string,
+    hosts?: string | string[],
+    options?: Pick<StartOptions, 'requestedBy' | 'signer'>,
+  ): Promise<void> {
     return this.launch(name, { name, retry: { hosts } }, options);
   }
 
@@ -176,9 +183,28 @@ export class Waves {
     return { ...headline, waiting, active };
   }
 
+  /** `chain` is the one that we have started ourselves, so nobody can have another wave signed in its place. */
+  private async signRequester(
+    name: string,
+    chain: string,
+    signer: Signer,
+    onProgress: StartOptions['onProgress'],
+  ): Promise<void> {
+    let digest: string | undefined;
+    await watchWave(this.client, name, chain, (progress) => {
+      if (!progress.planned) onProgress?.(progress);
+      digest = progress.toSign;
+      return progress.planned || digest !== undefined;
+    });
+    if (digest === undefined) return;
+    const signature = signer.sign({ kind: 'request', chain, about: digest });
+    await unlessGone(this.client.workflow.getHandle(waveId(name)).signal(requesterSignal, signature));
+  }
+
   /** Starts `wave/<name>` with any input that the workflow takes, and returns once its plan is claimed. */
   async launch(name: string, input: object, options: Omit<StartOptions, 'plan'> = {}): Promise<void> {
-    const { onProgress, requestedBy = provenance() } = options;
+    const { onProgress, signer } = options;
+    const requestedBy = signer?.person.name ?? options.requestedBy ?? provenance();
     const again = 'retry' in input;
     const { knownMachines } = this;
     try {
@@ -188,10 +214,11 @@ export class Waves {
         args: [input],
         // We wait for the plan and pass on a refusal, so nobody need be notified of one.
         // A worker of an earlier release would refuse `requestedBy` in the input.
-        memo: { attended: true, requestedBy, ...(knownMachines && { knownMachines }) },
+        memo: { attended: true, requestedBy, ...(signer && { signed: true }), ...(knownMachines && { knownMachines }) },
         workflowIdReusePolicy: again ? 'ALLOW_DUPLICATE' : 'ALLOW_DUPLICATE_FAILED_ONLY',
         staticSummary: `${again ? 'Retry of wave' : 'Wave'} ${name}`,
       });
+      if (signer) await this.signRequester(name, firstExecutionRunId, signer, onProgress);
       await watchWave(this.client, name, firstExecutionRunId, (progress) => {
         if (!progress.planned) onProgress?.(progress);
         return progress.planned;

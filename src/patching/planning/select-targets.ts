@@ -159,6 +159,7 @@ async function fromLastRun(needs: SelectionNeeds, site: Site, given: unknown, si
   }
   const { snapshot, hosts: records } = last;
   const { inputPage, approved, passed } = snapshot.ledger;
+  const grants = snapshot.ledger.grants?.length ? snapshot.ledger.grants : undefined;
   const rollbacks = snapshot.rollbackOf === undefined ? await rollbacksSince(needs, pages, snapshot.startedAt) : [];
   requireNotRolledBack(last, rollbacks);
   if (snapshot.compliant) {
@@ -181,7 +182,7 @@ async function fromLastRun(needs: SelectionNeeds, site: Site, given: unknown, si
       const last = lasts.get(record.host) as HostRecord;
       return rollbackForRetry(record, last, redo(last));
     });
-    return { ...fresh, hosts, decisions: snapshot.decisions.filter(({ action }) => action === 'rollback') };
+    return { ...fresh, hosts, grants, decisions: snapshot.decisions.filter(({ action }) => action === 'rollback') };
   }
   const rules = { ...rulesOf(validate(waveSchema, input, ORIGIN), site), plan: snapshot.plan };
   // Another wave's rollback may have taken off what this one found in place.
@@ -189,7 +190,8 @@ async function fromLastRun(needs: SelectionNeeds, site: Site, given: unknown, si
   const isInDoubt = (record: HostRecord): boolean => rolledBack.has(keyNow(record)) && !needsRetry(record);
   const hosts = records.map((record) => selectForRetry(record, redo(record) || isInDoubt(record)));
   const decisions = snapshot.decisions.filter(({ action }) => action === 'approve');
-  return { input, rules, hosts, pins: [], approved, passed, decisions, warnings: rules.plan?.edited ? [EDITED] : [] };
+  const warnings = rules.plan?.edited ? [EDITED] : [];
+  return { input, rules, hosts, pins: [], approved, passed, decisions, grants, warnings };
 }
 
 /** Temporal's CLI lets an ID be used again, so the run itself looks for an earlier success. */
@@ -229,6 +231,15 @@ function lapseWarnings(site: Site, hosts: readonly HostRecord[]): string[] {
     .map(({ packages, until }) => `The exclusion of ${some(packages)} lapsed at ${until}, and keeps nothing out.`);
 }
 
+/** A running wave says that by itself, for as long as it is so. */
+function approvalWarnings(site: Site, hosts: readonly HostRecord[]): string[] {
+  const keys = hosts.map(({ host }) => host);
+  return site.guardsAmong(keys).map(({ group, marks }) => {
+    const guarded = some(keys.filter((_, place) => marks[place] === '1'));
+    return `Any work on ${guarded} will wait until ${group} has approved the running wave's plan in the console.`;
+  });
+}
+
 /** It is no part of the wave, so a retry does not inherit it. `requestOf` reads it from the history. */
 function withoutRequester(input: unknown): unknown {
   if (typeof input !== 'object' || input === null || !('requestedBy' in input)) return input;
@@ -265,7 +276,13 @@ export async function selectTargets(
   return {
     ...selection,
     hosts,
-    warnings: [...selection.warnings, ...warnings, ...lapseWarnings(site, hosts)],
+    guarded: site.config.approvals.length > 0 || undefined,
+    warnings: [
+      ...selection.warnings,
+      ...warnings,
+      ...lapseWarnings(site, hosts),
+      ...(forReal ? [] : approvalWarnings(site, hosts)),
+    ],
     rules: {
       ...selection.rules,
       rings,

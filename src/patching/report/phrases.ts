@@ -1,8 +1,10 @@
 // What the text, the CSV and the page say alike.
 import type { PackageChange } from '../../hosts/rules/patch.js';
 import { counted, some } from '../../platform/rules/text.js';
+import { type GroupApproval, missingText } from '../rules/approvals.js';
+import { type Naming, requesterOf } from '../rules/attempts.js';
 import type { OldKernel } from '../rules/reboot.js';
-import type { HostReport } from './documents.js';
+import type { HostReport, WaveReport } from './documents.js';
 
 /** The new version, with what it replaces and why it is held. */
 export function versionText({ to, replaces = [], held }: PackageChange): string {
@@ -36,4 +38,34 @@ export const newerUpdatesText = (count: number): string =>
 export const withClockTimes = (text: string): string =>
   text.replace(/(\d{4}-\d\d-\d\d)T(\d\d:\d\d)(?::00|(:\d\d))\.\d{3}Z/g, '$1 $2$3 UTC');
 
-export const UNPROVEN_NAMES = 'These names are only what their senders gave. Nothing has proven them.';
+const NONE_PROVEN = 'These names are only what their senders gave. Nothing has proven them.';
+const SOME_PROVEN = 'A sign-in has proven these names, except those marked as unproven, which their senders only gave.';
+const ALL_PROVEN = 'A sign-in has proven these names.';
+
+/** For below the names of a record. */
+export function proofText(hasProven: boolean, hasUnproven: boolean): string | undefined {
+  if (hasProven) return hasUnproven ? SOME_PROVEN : ALL_PROVEN;
+  return hasUnproven ? NONE_PROVEN : undefined;
+}
+
+export const proofTextOf = ({ provenNames = [], unprovenNames = [] }: WaveReport): string | undefined =>
+  proofText(provenNames.length > 0, unprovenNames.length > 0);
+
+/** It is the unproven name that gets a mark, since a sender could write any mark into its own. */
+export const markedName = ({ by, proven }: Naming): string | undefined => (by && !proven ? `${by} (unproven)` : by);
+
+/** Where no name is proven, one sentence says so for all. */
+export const nameIn = ({ provenNames }: WaveReport, naming: Naming): string | undefined =>
+  provenNames ? markedName(naming) : naming.by;
+
+export const requesterIn = ({ attempts = [], requestedBy }: WaveReport): Naming => ({
+  ...requesterOf(attempts.findLast(({ retry }) => !retry) ?? attempts.at(-1)),
+  by: requestedBy,
+});
+
+export function approvalText(approval: GroupApproval): string {
+  const { group, approvedBy, granted, keptFrom } = approval;
+  if (!granted) return `Not approved: it takes ${missingText(approval)}`;
+  const kept = keptFrom ? `, in an earlier attempt whose plan was ${keptFrom}` : '';
+  return `Approved for ${group} by ${approvedBy.join(' and ')}${kept}`;
+}

@@ -4,6 +4,7 @@ import { cached } from '../../platform/rules/lists.js';
 import { table } from '../../platform/rules/table.js';
 import { counted, some } from '../../platform/rules/text.js';
 import { type ActiveHost, describeActive } from '../rules/active.js';
+import { requesterOf } from '../rules/attempts.js';
 import type { Decision } from '../rules/decisions.js';
 import { isBad, isInPlace } from '../rules/outcomes.js';
 import type { Progress, WaveHeadline } from '../rules/snapshot.js';
@@ -14,12 +15,16 @@ import { excludedText, verdictText } from './exclusions.js';
 import { exclusionsIn, leftOutLines } from './left-out.js';
 import { section } from './lines.js';
 import {
+  approvalText,
   changeText,
+  markedName,
+  nameIn,
   newerUpdatesText,
   oldKernelText,
+  proofTextOf,
+  requesterIn,
   restartedText,
   staleServicesText,
-  UNPROVEN_NAMES,
 } from './phrases.js';
 
 const GROUPS_SHOWN = 20;
@@ -54,16 +59,28 @@ export function progressText(progress: Progress): string[] {
   return [where, ...hand, ...activeLines(slow), ...waiting.map((wait) => `  ${describeWait(wait)}`)];
 }
 
-function decisionText({ action, at, by, reason, ring, host }: Decision): string {
+function decisionText(report: WaveReport, decision: Decision): string {
+  const { action, at, reason, ring, host } = decision;
+  const by = nameIn(report, decision);
   return `  ${at} ${action}${ring ? ` ring ${ring}` : ''}${host ? ` ${host}` : ''}${by ? ` by ${by}` : ''}${reason ? `: ${reason}` : ''}`;
 }
 
-function attemptLines({ attempts = [] }: WaveReport): string[] {
+function attemptLines(report: WaveReport): string[] {
+  const { attempts = [] } = report;
   if (attempts.length < 2) return [];
-  return attempts.flatMap(({ startedAt, status, retry, requestedBy, reason, decisions = [] }) => [
-    `  ${startedAt} ${retry ? 'retry' : 'start'}${requestedBy ? ` by ${requestedBy}` : ''}: ${status}${reason ? `, since ${reason}` : ''}`,
-    ...decisions.map((decision) => `  ${decisionText(decision)}`),
-  ]);
+  return attempts.flatMap((attempt) => {
+    const { startedAt, status, retry, reason, decisions = [] } = attempt;
+    const by = nameIn(report, requesterOf(attempt));
+    return [
+      `  ${startedAt} ${retry ? 'retry' : 'start'}${by ? ` by ${by}` : ''}: ${status}${reason ? `, since ${reason}` : ''}`,
+      ...decisions.map((decision) => `  ${decisionText(report, decision)}`),
+    ];
+  });
+}
+
+function planApprovalLines({ planApproval }: WaveReport): string[] {
+  if (!planApproval) return [];
+  return [`Frozen plan: ${planApproval.digest}`, ...planApproval.groups.map((it) => `  ${approvalText(it)}`)];
 }
 
 function installedLines({ targets }: WaveReport): string[] {
@@ -143,16 +160,20 @@ export function summaryText(report: WaveReport): string {
     const told = detail !== undefined && targets.some((it) => it.host === host && it.detail === detail);
     return detail && !told ? [{ host, text: `${drained ? 'Still drained. ' : ''}${detail}` }] : [];
   });
-  const isUnproven = report.unprovenNames?.includes(report.requestedBy ?? '');
+  const proof = proofTextOf(report);
   const history = [
     ...section('Attempts', attemptLines(report)),
-    ...section('Decisions', report.decisions.map(decisionText)),
+    ...section(
+      'Decisions',
+      report.decisions.map((it) => decisionText(report, it)),
+    ),
   ];
   const again = (status === 'failed' || status === 'aborted') && hosts.length > 0;
   return [
     `Wave ${wave}${ticket ? ` (${ticket})` : ''}: ${status}${took}${verdict}`,
     ...(reason ? [`It stopped, since ${reason.replace(/\.$/, '')}.`] : []),
     ...(plan ? [`Plan: ${plan.digest}${plan.edited ? ', edited' : ''}`] : []),
+    ...planApprovalLines(report),
     `Targets: ${totalsText(report.totals)}`,
     ...section(
       'Waiting',
@@ -172,9 +193,9 @@ export function summaryText(report: WaveReport): string {
       grouped(report.steals.map((it) => ({ host: it.host, text: `${it.patch} from ${it.from}: ${it.why}` }))),
     ),
     ...(report.outline ? [`This is an outline of a large wave. "wavelock wave report ${wave}" has the details.`] : []),
-    ...(report.requestedBy ? [`Requested by: ${report.requestedBy}${isUnproven ? ' (unproven)' : ''}`] : []),
+    ...(report.requestedBy ? [`Requested by: ${markedName(requesterIn(report))}`] : []),
     ...history,
-    ...(history.length > 0 && report.unprovenNames?.length ? [`  ${UNPROVEN_NAMES}`] : []),
+    ...(history.length > 0 && proof ? [`  ${proof}`] : []),
     ...section('Warnings', [
       ...report.warnings.map((warning) => `  ${warning}`),
       ...grouped(hosts.flatMap(({ host, warnings = [] }) => warnings.map((text) => ({ host, text })))),

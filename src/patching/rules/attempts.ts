@@ -1,4 +1,5 @@
 // Each start or retry of a wave's name is an attempt. A run is told of those before it, so its report has them all.
+import { unique } from '../../platform/rules/lists.js';
 import type { Decision } from './decisions.js';
 import type { WaveHeadline, WaveStatus } from './snapshot.js';
 
@@ -7,6 +8,8 @@ export interface WaveAttempt {
   finishedAt?: string;
   status: WaveStatus;
   requestedBy?: string;
+  /** Set only if a sign-in has proven `requestedBy`: the provider's ID of that person. */
+  requesterId?: string;
   /** It went on with the plan of the attempt before it. */
   retry?: true;
   /** Why it stopped early. */
@@ -16,7 +19,7 @@ export interface WaveAttempt {
 }
 
 /** Who started this run, and what came before it. */
-export interface WaveRequest extends Pick<WaveAttempt, 'requestedBy' | 'retry'> {
+export interface WaveRequest extends Pick<WaveAttempt, 'requestedBy' | 'requesterId' | 'retry'> {
   earlier: WaveAttempt[];
 }
 
@@ -52,16 +55,34 @@ export function asEarlier({ attempts = [], decisions }: WaveHeadline): WaveAttem
 
 /** A run knows its own start, by which claims are ordered. People are shown that of the first attempt. */
 export function asReported<T extends WaveHeadline>(headline: T): T {
-  const { attempts = [], decisions } = headline;
-  const deciders = [...attempts.flatMap((it) => it.decisions ?? []), ...decisions].map(({ by }) => by);
+  const { attempts = [], decisions, planApproval } = headline;
+  const { proven, unproven } = namesByProof([
+    ...attempts.map(requesterOf),
+    ...attempts.flatMap((it) => it.decisions ?? []),
+    ...decisions,
+    ...(planApproval?.groups.flatMap(({ approvedBy }) => approvedBy.map((by) => ({ by, proven: true }))) ?? []),
+  ]);
   return {
     ...headline,
     startedAt: attempts[0]?.startedAt ?? headline.startedAt,
-    unprovenNames: unprovenAmong([...attempts.map(({ requestedBy }) => requestedBy), ...deciders]),
+    unprovenNames: unproven,
+    provenNames: proven.length > 0 ? proven : undefined,
   };
 }
 
-/** Whoever reaches Temporal can give any name, and nothing proves one. */
-export const unprovenAmong = (names: readonly (string | undefined)[]): string[] => [
-  ...new Set(names.filter((name) => name !== undefined)),
-];
+/** One use of a name. Whoever reaches Temporal can give any, and only the console's signature proves one. */
+export interface Naming {
+  by?: string;
+  proven?: boolean;
+}
+
+export const requesterOf = (attempt: Partial<WaveAttempt> | undefined): Naming => ({
+  by: attempt?.requestedBy,
+  proven: attempt?.requesterId !== undefined,
+});
+
+export function namesByProof(namings: readonly Naming[]): { proven: string[]; unproven: string[] } {
+  const names = (isProven: boolean): string[] =>
+    unique(namings.flatMap(({ by, proven = false }) => (by !== undefined && proven === isProven ? by : [])));
+  return { proven: names(true), unproven: names(false) };
+}

@@ -1,5 +1,6 @@
 // What was done to a host, as `hosts history` shows it.
 import type { PackageChange } from '../../hosts/rules/patch.js';
+import { unique } from '../../platform/rules/lists.js';
 
 /** `to` is null for a package that was removed. */
 export type EventPackage = Pick<PackageChange, 'name' | 'from' | 'replaces'> & { to: string | null };
@@ -11,8 +12,12 @@ export interface HostEvent {
   wave?: string;
   ticket?: string;
   requestedBy?: string;
-  /** Who opened the gates before the host's turn. */
+  /** Who approved the plan, and who opened the gates before the host's turn. */
   approvedBy?: string[];
+  /** Those of them who approved the plan. */
+  planApprovedBy?: string[];
+  /** The names in this event that a sign-in has proven, wherever they stand in it. */
+  provenNames?: string[];
   /** The wave ignored windows or freezes. */
   override?: { by?: string; reason?: string };
   packages?: EventPackage[];
@@ -23,4 +28,9 @@ export interface KeyedEvent extends HostEvent {
   host: string;
   /** The same whenever this event of this host is written, so that it is stored once. */
   id: string;
+}
+
+export function unprovenIn({ requestedBy, approvedBy = [], override, provenNames = [] }: HostEvent): string[] {
+  const names = [requestedBy, ...approvedBy, override?.by].filter((name) => name !== undefined);
+  return unique(names).filter((name) => !provenNames.includes(name));
 }

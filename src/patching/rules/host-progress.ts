@@ -51,7 +51,7 @@ export interface Change {
 }
 
 export type ProgressEvent =
-  | { kind: 'claims-changed' | 'claims-being-read' | 'booked' | 'skip-asked' | 'health-check-due' }
+  | { kind: 'claims-changed' | 'claims-being-read' | 'claims-given-up' | 'booked' | 'skip-asked' | 'health-check-due' }
   /** `updated` comes from a look at the claims or from giving them up, and `visited` from the host. */
   | { kind: 'updated' | 'visited'; change: Change };
 
@@ -103,6 +103,11 @@ export function nextProgress(progress: HostProgress, event: ProgressEvent): Host
       return progress.targets.some(isOpenTarget) ? withClaimsChanged(progress, true) : progress;
     case 'claims-being-read':
       return withClaimsChanged(progress, false);
+    case 'claims-given-up': {
+      if (progress.stage !== 'waiting') return progress;
+      const targets = progress.targets.map((target) => (isOpenTarget(target) ? 'unclaimed' : target));
+      return { ...progress, targets, work: { ...NO_WORK, revisit: progress.work.revisit } };
+    }
     case 'booked':
       return progress.stage === 'waiting' ? { ...progress, stage: 'visiting', skipAsked: false } : progress;
     case 'skip-asked':

@@ -1,4 +1,5 @@
 // What a wave says to a host that is about to reboot for another wave.
+import { isHeld } from './approvals.js';
 import { isSkipAsked } from './host-progress.js';
 import { awaitsApproval } from './rings.js';
 import { hasTarget, type Rollout, type WaveHost } from './rollout.js';
@@ -11,7 +12,7 @@ export function isAboutToWork(state: Rollout, host: WaveHost | undefined, now: n
   if (now < startAt || awaitsApproval({ ...state, step: 'gate' })) return false;
   // Until the plan is there, any host may be one of its own.
   if (state.step === 'plan' && state.hosts.length === 0) return true;
-  if (host?.ring !== state.ring || isSkipAsked(host.progress)) return false;
+  if (host?.ring !== state.ring || isSkipAsked(host.progress) || isHeld(state, host)) return false;
   const mayOwn = hasTarget(host, 'unclaimed') || hasTarget(host, 'owned');
   return mayOwn && (state.step === 'plan' || state.step === 'gate');
 }

@@ -2,6 +2,7 @@
 import { shortHash } from '../../platform/rules/ids.js';
 import { unique } from '../../platform/rules/lists.js';
 import { some } from '../../platform/rules/text.js';
+import { type Naming, namesByProof, requesterOf } from './attempts.js';
 import type { Cleared } from './attention.js';
 import type { EventPackage, HostEvent, KeyedEvent } from './host-event.js';
 import { changesOf, fold, type HostRecord, isAiling, type TargetRecord } from './ledger.js';
@@ -74,16 +75,24 @@ function failure({ record, settled, worsened }: Step, { ledger }: Snapshot): Hap
 
 /** Who stood behind the wave at that time. */
 function authority(snapshot: Snapshot, ring: number, at: string): Partial<HostEvent> {
-  const { wave, ticket, decisions, attempts, requestedBy } = snapshot;
-  const approvers = decisions
+  const { wave, ticket, decisions, attempts, requestedBy, planApproval } = snapshot;
+  const ofPlan = (planApproval?.groups ?? [])
+    .filter(({ granted, approvers }) => granted && approvers.every((it) => it.at <= at))
+    .flatMap(({ approvedBy }) => approvedBy.map((by) => ({ by, proven: true })));
+  const ofGates = decisions
     .filter((it) => it.action === 'approve' && (it.ring ?? 1) <= ring + 1 && it.at <= at)
-    .map(({ by }) => by ?? 'not given');
+    .map(({ by = 'not given', proven }) => ({ by, proven }));
   const override = decisions.findLast(({ action }) => action === 'override');
+  const namings: Naming[] = [requesterOf(attempts?.at(-1)), ...ofPlan, ...ofGates, override ?? {}];
+  const { proven, unproven } = namesByProof(namings);
+  const listed = (names: string[]): string[] | undefined => (names.length > 0 ? unique(names) : undefined);
   return {
     wave,
     ticket,
     requestedBy: attempts?.at(-1)?.requestedBy ?? requestedBy,
-    approvedBy: approvers.length > 0 ? unique(approvers) : undefined,
+    approvedBy: listed([...ofPlan, ...ofGates].map(({ by }) => by)),
+    planApprovedBy: listed(ofPlan.map(({ by }) => by)),
+    provenNames: listed(proven.filter((name) => !unproven.includes(name))),
     override: override && { by: override.by, reason: override.reason },
   };
 }

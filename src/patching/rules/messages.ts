@@ -10,6 +10,7 @@ import type { LimitInput, LimitStatus, SlotAnswer, SlotRelease, SlotRequest } fr
 import type { Outline } from './outline.js';
 import type { PlanResult } from './plan.js';
 import type { ReconcileResult } from './reconcile/result.js';
+import type { Rollout } from './rollout.js';
 import type { Progress, Snapshot } from './snapshot.js';
 import type { HostStatus, InvitationReply, VisitAnswer, VisitRequest } from './visit.js';
 import type { Wait } from './waits.js';
@@ -30,6 +31,13 @@ export const progressQuery = defineQuery<Progress>('progress');
 export const outlineQuery = defineQuery<Outline | Snapshot>('outline');
 /** What keeps a host from being visited. Null if the wave has nothing left to do there. */
 export const whyQuery = defineQuery<Wait[] | null, [host: string]>('why');
+
+export const frozenPlanQuery = defineQuery<Pick<Rollout, 'chain' | 'rules' | 'inputPage' | 'planPages'>>('frozen-plan');
+
+// To a wave, from the console. Each carries a signature.
+
+export const requesterSignal = defineSignal<[signature: string]>('requester');
+export const approvePlanUpdate = defineUpdate<{ refusal?: string }, [signature: string]>('approve-plan');
 
 // To a wave, from its hosts.
 

@@ -1,4 +1,5 @@
 // Which hosts a wave asks for a visit next, and which requests it takes back.
+import { isKeptFromVisits } from './approvals.js';
 import { reasonToStop } from './budgets.js';
 import { type Holder, isLiveAndYounger, type Takeover } from './claim.js';
 import { isKeptBack, mayBeAsked, noteAskedAgain, withOneAskerPerLimit } from './clusters.js';
@@ -31,6 +32,7 @@ function isRolling(state: Rollout): boolean {
 
 /** Asked on behalf of a host. A failure that has just come in stops it, even before the wave has acted on that. */
 export function mayStart(state: Rollout, host: WaveHost, now: number): boolean {
+  if (isKeptFromVisits(state, host)) return false;
   return isRolling(state) && !isSkipAsked(host.progress) && reasonToStop(state, now) === undefined;
 }
 
@@ -41,7 +43,9 @@ function hasOwnWork(host: WaveHost): boolean {
 
 /** The hosts of the ring that a visit would do something for, and whose claims those visits may take. */
 function candidatesOf(state: Rollout, ring: readonly WaveHost[], now: number): Turn[] {
-  const unfinished = ring.filter((host) => hasWork(host) && mayBeAsked(state, host, now));
+  const unfinished = ring.filter(
+    (host) => hasWork(host) && !isKeptFromVisits(state, host) && mayBeAsked(state, host, now),
+  );
   if (state.rules.onClaimed === 'take-over') {
     return unfinished
       .filter((host) => hasOwnWork(host) || hasTarget(host, 'followed'))

@@ -2,6 +2,7 @@
 // probing each host then turns its selected targets into its plan.
 import type { Finding, HostFacts, PatchRequest } from '../../hosts/rules/facts.js';
 import { parsePatch, parseRollback, type Patch } from '../../hosts/rules/patch.js';
+import type { Grant } from './approvals.js';
 import type { Decision } from './decisions.js';
 import type { Forecast } from './forecast.js';
 import { betweenVisits, NO_WORK, type TargetState } from './host-progress.js';
@@ -23,6 +24,10 @@ export interface Prepared {
   passed: number[];
   /** Who approved, in the runs before a retry. */
   decisions: Decision[];
+  /** The approvals of the plan that a retry goes on with. They hold only if it turns out to be the same. */
+  grants?: Grant[];
+  /** The config has `approvals`. */
+  guarded?: true;
   warnings: string[];
   inputPage: string;
   /** The selected targets, a batch of hosts to a page. */

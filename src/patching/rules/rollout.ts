@@ -1,6 +1,7 @@
 // The state of a running wave. It holds only what deciding needs; details are in the ledger.
 import type { Author } from '../../hosts/rules/facts.js';
 import type { ActiveHost } from './active.js';
+import type { FourEyes } from './approvals.js';
 import type { Holder } from './claim.js';
 import type { KeptBackState } from './clusters.js';
 import type { Decision } from './decisions.js';
@@ -46,6 +47,8 @@ export interface WaveHost {
   cutShort?: 'drained' | 'in-service';
   /** A limit's `minUp` or `last` turned its latest request away. */
   keptBack?: KeptBackState;
+  /** The groups under `approvals` that guard it. */
+  guards?: string[];
   /** How many requests for a visit were made. */
   requests: number;
   /** The waves that wait to hear of it, as places in `followers`. */
@@ -76,6 +79,11 @@ export interface Rollout {
   approved: number[];
   passed: number[];
   paused: boolean;
+  fourEyes?: FourEyes;
+  /** The plan's digest, while the wave waits for the console to sign its requester. */
+  toSign?: string;
+  /** Those of the signed decisions so far. */
+  usedNonces?: string[];
   /** `atOnce`: it does not wait for the hosts in hand. `broke`: it was refused, or a step of its own failed for good. */
   stop?: { aborted: boolean; reason: string; atOnce?: true; broke?: true };
   /** When each of its present waits began, by `waitKey`. */
@@ -137,12 +145,13 @@ export function hostTargetsOf(state: Rollout, host: WaveHost, wanted: readonly T
   return { host: host.key, page: state.planPages[host.planPage] as string, patches: patchesIn(state, host, wanted) };
 }
 
-export function policyOf({ rules, chain, startedAt }: Rollout, ring: number): WavePolicy {
+export function policyOf({ rules, chain, startedAt, fourEyes }: Rollout, ring: number): WavePolicy {
   const { name: wave, rebootTimeout, lease, onClaimed, onExpired, onSuperseded, override, commands } = rules;
   const { reboot, window, notAfter } = paceOf(rules, ring);
   const conduct = { rebootTimeout, lease, onClaimed, onExpired, onSuperseded, override, commands };
   const restart = rules.restart === 'services' ? rules.restart : undefined;
-  return { wave, chain, startedAt, reboot, restart, window, notAfter, exclude: rules.exclude, ...conduct };
+  const approvedFor = fourEyes?.grants.map(({ group }) => group);
+  return { wave, chain, startedAt, reboot, restart, window, notAfter, exclude: rules.exclude, ...conduct, approvedFor };
 }
 
 /** The place of a wave in `holders` or `followers`, where it is added or brought up to date. */

@@ -1,6 +1,7 @@
 // What a wave says about itself: its `status`, its result, and the details of its failure.
 import { isoTime } from '../../platform/rules/duration.js';
 import { type ActiveHost, activeOf } from './active.js';
+import { awaitsPlanApproval, type Grant, type PlanApproval, planApprovalOf } from './approvals.js';
 import { attemptsOf, type WaveAttempt } from './attempts.js';
 import type { Decision } from './decisions.js';
 import { isOpenTarget, type TargetState } from './host-progress.js';
@@ -25,6 +26,8 @@ export interface WaveHeadline {
   totals: Totals;
   ticket?: string;
   plan?: PlanSeal;
+  /** Set if a group under `approvals` must approve its plan, or has. */
+  planApproval?: PlanApproval;
   /** The wave that it undoes. */
   rollbackOf?: string;
   /** Unset only while its input is being checked, as is `attempts`. */
@@ -33,6 +36,8 @@ export interface WaveHeadline {
   attempts?: WaveAttempt[];
   /** The names in it that are only what their sender gave. Clients add it. */
   unprovenNames?: string[];
+  /** Those that a sign-in has proven, if any. A name that was also given without proof is in both lists. */
+  provenNames?: string[];
   /** The workflow gives that of its own attempt, and clients that of the first. */
   startedAt: string;
   finishedAt?: string;
@@ -75,6 +80,8 @@ export interface Progress extends WaveHeadline {
   planned: boolean;
   /** The rings that need an approval, counted from 1. */
   gates: number[];
+  /** The plan's digest, while the wave waits for the console to sign its requester. */
+  toSign?: string;
 }
 
 export interface Snapshot extends Progress {
@@ -85,6 +92,7 @@ export interface Snapshot extends Progress {
     pages: string[];
     recent: HostRecord[];
     mayReboot: boolean[];
+    grants?: Grant[];
   };
 }
 
@@ -128,7 +136,7 @@ function statusOf(state: Rollout, totals: Totals): WaveStatus {
     // A wave that is stopping waits for its hosts, and no longer for a person.
     if (state.stop) return 'running';
     if (state.paused) return 'paused';
-    return awaitsApproval(state) ? 'awaiting-approval' : 'running';
+    return awaitsApproval(state) || awaitsPlanApproval(state) ? 'awaiting-approval' : 'running';
   }
   if (state.stop?.aborted) return 'aborted';
   if (state.stop?.broke) return 'failed';
@@ -155,6 +163,7 @@ export function progressOf(state: Rollout, calendar: readonly Wait[]): Progress 
     totals,
     ticket: state.rules.ticket,
     plan: state.rules.plan,
+    planApproval: planApprovalOf(state),
     rollbackOf: state.rules.rollbackOf,
     startedAt: isoTime(state.startedAt),
     finishedAt: state.finishedAt === undefined ? undefined : isoTime(state.finishedAt),
@@ -168,6 +177,7 @@ export function progressOf(state: Rollout, calendar: readonly Wait[]): Progress 
     inHand: [...state.openRequests.keys()],
     planned: state.step !== 'plan',
     gates: state.rules.rings.flatMap(({ approveBefore }, ring) => (approveBefore ? [ring + 1] : [])),
+    toSign: state.toSign,
   };
   return state.rules.request ? { ...progress, ...attemptsOf(progress, state.rules.request) } : progress;
 }
@@ -205,10 +215,11 @@ export function snapshotOf(state: Rollout, calendar: readonly Wait[]): Snapshot 
   const { chain, inputPage, approved, passed, recent, rules } = state;
   const hosts = state.hosts.slice(0, FIRST_PAGE);
   const mayReboot = rules.rings.map((_, ring) => paceOf(rules, ring).reboot !== 'never');
+  const pages = [...state.planPages, ...state.pages];
   return {
     ...progressOf(state, calendar),
     targets: targetSummaries(state, hosts).slice(0, FIRST_PAGE),
     hosts: hostSummaries(hosts),
-    ledger: { chain, inputPage, approved, passed, pages: [...state.planPages, ...state.pages], recent, mayReboot },
+    ledger: { chain, inputPage, approved, passed, pages, recent, mayReboot, grants: state.fourEyes?.grants },
   };
 }

@@ -36,6 +36,7 @@ export interface StoredHost extends RebootRecord {
   partlyPatched?: true;
   cutShort?: WaveHost['cutShort'];
   keptBack?: WaveHost['keptBack'];
+  guards?: string[];
   revisit?: boolean;
   unfinished?: boolean;
   unresolved?: boolean;
@@ -61,6 +62,7 @@ export function encodeHost(host: WaveHost): StoredHost {
     partlyPatched: host.partlyPatched,
     cutShort: host.cutShort,
     keptBack: host.keptBack,
+    guards: host.guards,
     revisit: revisit || undefined,
     unfinished: host.origin === 'unfinished' || undefined,
     unresolved: host.unresolved || undefined,
@@ -97,6 +99,7 @@ export function decodeHost(stored: StoredHost, hasOpenRequest = false): WaveHost
     partlyPatched: stored.partlyPatched,
     cutShort: stored.cutShort,
     keptBack: stored.keptBack && { ...stored.keptBack },
+    guards: stored.guards,
     requests: stored.visits,
     followedBy: [...(stored.followedBy ?? [])],
   };

@@ -57,6 +57,8 @@ export interface HostUpdate {
   /** Only in histories of 0.1. The record has it now. */
   rebootIfBoot?: string;
   [CALENDAR_CLOSED]?: true;
+  /** Nothing was started, since a group guards the host that has not approved the wave's plan. */
+  unapproved?: true;
   /** Nothing was started, and the wave is to ask again. */
   keptBack?: KeptBack;
 }

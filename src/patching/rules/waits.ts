@@ -2,6 +2,7 @@
 import { isoTime } from '../../platform/rules/duration.js';
 import { cached } from '../../platform/rules/lists.js';
 import { counted, some } from '../../platform/rules/text.js';
+import { heldHosts, missingText, planApprovalOf } from './approvals.js';
 import { clusterWait, isKeptBack } from './clusters.js';
 import { workLeft } from './host-progress.js';
 import { awaitsApproval } from './rings.js';
@@ -10,7 +11,19 @@ import { paceOf } from './wave.js';
 
 export interface Wait {
   kind:
-    'plan' | 'claim' | 'gate' | 'soak' | 'start' | 'window' | 'freeze' | 'limit' | 'minUp' | 'last' | 'pause' | 'turn';
+    | 'plan'
+    | 'claim'
+    | 'gate'
+    | 'approval'
+    | 'soak'
+    | 'start'
+    | 'window'
+    | 'freeze'
+    | 'limit'
+    | 'minUp'
+    | 'last'
+    | 'pause'
+    | 'turn';
   /** A sentence for a person. */
   detail: string;
   holder?: string;
@@ -66,6 +79,18 @@ function visitWaits(state: Rollout): Wait[] {
   return [...lines.values()].map(({ wait, keys }) => ({ ...wait, ...waitingHosts(keys) }));
 }
 
+function approvalWaits(state: Rollout): Wait[] {
+  const open = planApprovalOf(state)?.groups.filter(({ granted }) => !granted) ?? [];
+  const held = open.length > 0 ? heldHosts(state) : undefined;
+  const reading = `"wavelock wave review ${state.rules.name}" shows it`;
+  return open.map((it) => ({
+    kind: 'approval',
+    holder: it.group,
+    detail: `The plan needs ${missingText(it)} to approve it in the console. ${reading}`,
+    ...waitingHosts(held?.get(it.group) ?? []),
+  }));
+}
+
 function stepWait(state: Rollout): Wait | undefined {
   const ring = state.ring + 1;
   const { name } = state.rules;
@@ -89,7 +114,8 @@ function undatedWaits(state: Rollout, calendar: readonly Wait[]): Wait[] {
   const holder = state.decisions.findLast(({ action }) => action === 'pause')?.by;
   const pause: Wait = { kind: 'pause', holder, detail: `Paused until "wavelock wave resume ${state.rules.name}"` };
   const step = stepWait(state);
-  return [...(state.paused ? [pause] : []), ...(step ? [step] : calendar), ...visitWaits(state), ...claimWaits(state)];
+  const forPeople = [...(state.paused ? [pause] : []), ...approvalWaits(state)];
+  return [...forPeople, ...(step ? [step] : calendar), ...visitWaits(state), ...claimWaits(state)];
 }
 
 const waitKey = ({ kind, limit, holder, detail }: Wait): string => `${kind} ${limit ?? holder ?? detail}`;

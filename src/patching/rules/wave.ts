@@ -84,6 +84,8 @@ export interface WaveRules extends Pace, Conduct {
 /** Who a wave is and what it permits in one ring. It goes with every claim and every visit, as `terms`. */
 export interface WavePolicy extends Author, Conduct, Pick<Pace, 'reboot' | 'window' | 'notAfter'> {
   startedAt: number;
+  /** The groups that have approved its plan. */
+  approvedFor?: string[];
 }
 
 /** A budget rounds down, so that "5%" is never more than that. */

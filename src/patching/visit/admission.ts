@@ -46,6 +46,11 @@ async function admitOne(
   const isWanted = !mayBeOutdated || (await needs.isStillWanted(request));
   const nothing = { news: emptyUpdate(host, isoTime(Date.now())), claims: {}, unresolved: false };
   if (!isWanted) return { ...nothing, admitted: false };
+  // A wave asks for no such visit, unless the rule has come into the config since it last looked.
+  const isApproved = (group: string): boolean => policy.approvedFor?.includes(group) === true;
+  if (!needs.site.current().guardsOf(host).every(isApproved)) {
+    return { ...nothing, admitted: false, news: { ...nothing.news, unapproved: true } };
+  }
   // Looking at a host's health changes nothing, so it needs no window.
   if (request.kind === 'check') return { ...nothing, admitted: true };
   if (!needs.site.current().isOpenFor(host, policy, Date.now())) {

@@ -1,4 +1,5 @@
 // A wave's dealings with claims: taking them, following others', and giving them up.
+import { isKeptFromVisits } from '../../patching/rules/approvals.js';
 import type { Holder } from '../../patching/rules/claim.js';
 import { skippedUpdate } from '../../patching/rules/decisions.js';
 import { workLeft } from '../../patching/rules/host-progress.js';
@@ -82,7 +83,8 @@ export async function claimOrFollow(run: WaveRun, hosts: readonly WaveHost[], lo
 /** A host with a visit under way is left for later: the visit's answer may settle its claims. */
 export async function readChangedClaims(run: WaveRun): Promise<void> {
   const changed = run.state.hosts.filter(
-    ({ progress }) => progress.stage !== 'visiting' && workLeft(progress).claimsChanged,
+    (host) =>
+      host.progress.stage !== 'visiting' && workLeft(host.progress).claimsChanged && !isKeptFromVisits(run.state, host),
   );
   if (changed.length > 0) await claimOrFollow(run, changed, 'again');
 }

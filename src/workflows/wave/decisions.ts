@@ -15,39 +15,40 @@ import { decisionSignals } from '../../patching/rules/messages.js';
 import { local } from '../proxies.js';
 import type { WaveRun } from './run.js';
 
-function logIfIgnored(verdict: Verdict): void {
+/** Gives a promise only where there is a signature to check, so that other handlers end at once. */
+function settle(run: WaveRun, action: Action, steering: Steering, verdict: Verdict): Promise<void> | undefined {
   if (verdict.kind === 'ignored') log.warn(verdict.warning);
+  if (steering.signature === undefined) return undefined;
+  return run.signatures.prove(action, steering, verdict.kind === 'applied' ? run.state.decisions.at(-1) : undefined);
 }
 
-function decide(run: WaveRun, action: Action, steering: Steering): void {
+function decide(run: WaveRun, action: Action, steering: Steering): Promise<void> | undefined {
   const { state } = run;
   switch (action) {
     case 'approve':
-      logIfIgnored(approve(state, steering, Date.now()));
-      break;
+      return settle(run, action, steering, approve(state, steering, Date.now()));
     case 'pause':
-      setPaused(state, true, steering, Date.now());
-      break;
+      return settle(run, action, steering, setPaused(state, true, steering, Date.now()));
     case 'resume':
-      // Also when it is not paused: this is how a person makes an edited window count at once.
+      // Also when it is not paused: this is how a person makes an edited window or approval rule count at once.
       run.calendar.markOutdated();
-      setPaused(state, false, steering, Date.now());
-      break;
+      if (state.fourEyes) run.areGuardsOutdated = true;
+      return settle(run, action, steering, setPaused(state, false, steering, Date.now()));
     case 'abort':
-      abort(state, steering, Date.now());
-      break;
+      return settle(run, action, steering, abort(state, steering, Date.now()));
     case 'skip':
       // The wave may have no hosts yet, and an alias takes an activity to look up.
       run.pendingSkips.push(steering);
-      break;
+      return undefined;
   }
 }
 
 export function handleDecisions(run: WaveRun): void {
   for (const action of ACTIONS) {
     setHandler(decisionSignals[action], (payload: unknown) => {
-      if (run.state.step !== 'done') decide(run, action, readSteering(action, payload));
+      const proving = run.state.step === 'done' ? undefined : decide(run, action, readSteering(action, payload));
       run.clock.ring();
+      return proving;
     });
   }
 }
@@ -68,5 +69,6 @@ export async function applyPendingSkips(run: WaveRun): Promise<void> {
 async function applySkip(run: WaveRun, steering: Steering): Promise<void> {
   const { host: name = '' } = steering;
   const host = run.host(name) ?? run.host(await local.resolveHost(name));
-  logIfIgnored(skip(run.state, host, steering, Date.now()));
+  const proving = settle(run, 'skip', steering, skip(run.state, host, steering, Date.now()));
+  if (proving) await proving;
 }

@@ -4,6 +4,7 @@ import { ApplicationFailure, setHandler } from '@temporalio/workflow';
 import {
   awaitsQuery,
   followSignal,
+  frozenPlanQuery,
   inviteHostsUpdate,
   type InviteRefusal,
   inviteUpdate,
@@ -108,7 +109,7 @@ function openRequestOf({ state }: WaveRun, host: string, id: string): OpenReques
   return open?.request.id === id ? open : undefined;
 }
 
-/** How long the wave leaves its hosts alone after one has found the calendar closed. */
+/** How long the wave leaves its hosts alone after one has found the calendar closed, or an approval missing. */
 const AFTER_CLOSED_CALENDAR_MS = 1000;
 
 function takeAnswer(run: WaveRun, { id, news: update }: VisitAnswer): void {
@@ -120,6 +121,10 @@ function takeAnswer(run: WaveRun, { id, news: update }: VisitAnswer): void {
   run.noteForFollowers(host);
   if (update[CALENDAR_CLOSED]) {
     run.calendar.markOutdated();
+    run.noRequestsBefore = Date.now() + AFTER_CLOSED_CALENDAR_MS;
+  }
+  if (update.unapproved) {
+    run.areGuardsOutdated = true;
     run.noRequestsBefore = Date.now() + AFTER_CLOSED_CALENDAR_MS;
   }
   run.clock.ring();
@@ -180,6 +185,11 @@ function handleClients(run: WaveRun): void {
     const needsOutline = isLarge(state) && state.finishedAt === undefined;
     return needsOutline ? outlineOf(state, progressOf(state, calendar.waits())) : snapshotOf(state, calendar.waits());
   });
+  setHandler(
+    frozenPlanQuery,
+    () => ({ chain: state.chain, rules: state.rules, inputPage: state.inputPage, planPages: state.planPages }),
+    { description: 'Internal: where "wavelock wave review" finds the frozen plan.' },
+  );
   setHandler(whyQuery, (key) => {
     const host = run.host(key);
     return host && hasWork(host) && state.step !== 'done' ? hostWaits(state, host, calendar.waitOf(host)) : null;

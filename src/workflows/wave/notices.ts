@@ -9,9 +9,10 @@ export function announceWave(
   event: NotifyEvent,
   what: string,
   hosts?: string[],
+  occasion?: string,
 ): Promise<void> {
   const occasions: Partial<Record<NotifyEvent, string>> = { approval: `-${ring + 1}`, stalled: `-${shortHash(what)}` };
-  const id = `${chain}-${event}${occasions[event] ?? ''}`;
+  const id = `${chain}-${event}${occasion ?? occasions[event] ?? ''}`;
   const text = `Wave ${rules.name}${rules.ticket ? ` (${rules.ticket})` : ''} ${what}.`;
   return announce({ id, event, wave: rules.name, text, hosts });
 }

@@ -7,10 +7,15 @@ import type { HostUpdate } from '../../patching/rules/visit.js';
 import { cached } from '../../platform/rules/lists.js';
 import { AlarmClock } from './alarm-clock.js';
 import { WaveCalendar } from './calendar.js';
+import { Signatures } from './signatures.js';
 
 export class WaveRun {
   readonly clock = new AlarmClock();
   readonly calendar: WaveCalendar;
+  readonly signatures: Signatures;
+  /** The config's `approvals` must be read again for its hosts. */
+  areGuardsOutdated = false;
+  guardsReadAt = 0;
   /** No host is asked before this, so that one which disagrees with us about the calendar is not asked in a loop. */
   noRequestsBefore = 0;
   /** Hosts whose claims an activity is at work on. */
@@ -29,6 +34,7 @@ export class WaveRun {
 
   constructor(readonly state: Rollout) {
     this.calendar = new WaveCalendar(state);
+    this.signatures = new Signatures(state);
   }
 
   host(key: string): WaveHost | undefined {

@@ -68,7 +68,9 @@ export class HostWatch {
   async announceStandstill(waits: readonly Wait[]): Promise<number> {
     const { state, movedAt } = this.run;
     const endless = waits.filter(({ kind, until }) => until === undefined && ENDLESS_KINDS.includes(kind));
-    const isStandstill = state.step === 'work' && state.openRequests.size === 0 && endless.length === waits.length;
+    // An approval has a notice of its own, and may be for a later ring.
+    const others = waits.filter(({ kind }) => kind !== 'approval');
+    const isStandstill = state.step === 'work' && state.openRequests.size === 0 && endless.length === others.length;
     if (!isStandstill || endless.length === 0 || this.announcedStandstill === movedAt || !watchesHosts())
       return Infinity;
     const dueAt = Math.max(movedAt, ...endless.map(({ since = '' }) => Date.parse(since))) + stallTime(state.rules);

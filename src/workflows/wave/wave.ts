@@ -3,6 +3,7 @@ import { defineSearchAttributeKey } from '@temporalio/common';
 import {
   ApplicationFailure,
   CancellationScope,
+  condition,
   TemporalFailure,
   setCurrentDetails,
   upsertMemo,
@@ -10,6 +11,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { activeOf, describeActive } from '../../patching/rules/active.js';
+import { isHeld } from '../../patching/rules/approvals.js';
 import type { Reconciled } from '../../patching/rules/reconcile/result.js';
 import { nextDeadline, reasonToStop } from '../../patching/rules/budgets.js';
 import { adoptPlan } from '../../patching/rules/plan-review.js';
@@ -22,6 +24,7 @@ import { waveId } from '../../platform/rules/ids.js';
 import { SEARCH_ATTRIBUTES } from '../../platform/rules/search.js';
 import { isContinued } from '../history.js';
 import { reasonToKeepGateOrAsReleased, reportsBreakdown } from '../released.js';
+import { followApprovals, guardPlan, handleApprovals, needsDigest, nextGuardReading } from './approvals.js';
 import {
   checkOwnerLeases,
   claimOrFollow,
@@ -61,6 +64,7 @@ export function wave(input: unknown): Promise<Snapshot> {
   const run = new WaveRun(state);
   handleMessages(run);
   handleDecisions(run);
+  handleApprovals(run);
   // A cancelled wave still has hosts to wait for and claims to release, so it ends as an abort does.
   CancellationScope.current().cancelRequested.catch(() => abortOnCancellation(run));
   return CancellationScope.nonCancellable(async () => {
@@ -74,6 +78,7 @@ export function wave(input: unknown): Promise<Snapshot> {
       if (!(error instanceof TemporalFailure) || !reportsBreakdown()) throw error;
       await (state.hosts.length === 0 ? reportRefusal(run, error) : breakDown(run, error));
     }
+    if (!run.signatures.isIdle) await condition(() => run.signatures.isIdle);
     return conclude(state, reconciled);
   });
 }
@@ -98,7 +103,9 @@ async function planAndClaim(run: WaveRun, input: unknown): Promise<void> {
     upsertSearchAttributes([{ key: defineSearchAttributeKey(SEARCH_ATTRIBUTES.wave, 'KEYWORD'), value: rules.name }]);
   }
   if (!plan) return;
-  await claimOrFollow(run, state.hosts.filter(hasOpenTargets), 'first');
+  if (needsDigest(prepared)) await guardPlan(run, prepared);
+  const free = state.hosts.filter((host) => hasOpenTargets(host) && !isHeld(state, host));
+  await claimOrFollow(run, free, 'first');
   // Until now a host's invitation was answered "undecided", as the wave did not yet know which targets are its own.
   state.step = 'gate';
   await announceWave(state, 'started', `has started on ${state.hosts.length} hosts`);
@@ -116,6 +123,7 @@ async function rollOut(run: WaveRun): Promise<void> {
     await watch.catchUp();
     await applyPendingSkips(run);
     await dropSkippedHosts(run);
+    if (state.fourEyes || run.areGuardsOutdated) await followApprovals(run);
     if (isFollowing(state) && Date.now() >= checkLeasesAt) checkLeasesAt = (await checkOwnerLeases(state)).checkAgainAt;
     await readChangedClaims(run);
     await tellFollowers(run);
@@ -157,7 +165,15 @@ async function rollOut(run: WaveRun): Promise<void> {
     const leasesDue = isFollowing(state) ? checkLeasesAt : Infinity;
     // `now` is from step 2 on purpose: a deadline that has passed since then starts the next pass at once.
     await run.clock.sleepUntil(
-      Math.min(advance.until, lookAgainAt, nextLook, calendar.nextReading, leasesDue, nextDeadline(state, now)),
+      Math.min(
+        advance.until,
+        lookAgainAt,
+        nextLook,
+        calendar.nextReading,
+        nextGuardReading(run),
+        leasesDue,
+        nextDeadline(state, now),
+      ),
     );
   }
 }

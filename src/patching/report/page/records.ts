@@ -1,9 +1,10 @@
 // Who decided what, and what the wave had to do with other waves.
 import { groupBy } from '../../../platform/rules/lists.js';
+import { requesterOf } from '../../rules/attempts.js';
 import type { Decision } from '../../rules/decisions.js';
 import type { ReconcileReport } from '../../rules/reconcile/result.js';
 import type { WaveReport } from '../documents.js';
-import { UNPROVEN_NAMES } from '../phrases.js';
+import { approvalText, nameIn, proofTextOf } from '../phrases.js';
 import { few, plural } from '../words.js';
 import { type Content, grid, type Markup, markup, section, titled } from './markup.js';
 import { STATUS_LABELS } from './verdict.js';
@@ -11,6 +12,7 @@ import { chip, hostList, utc } from './words.js';
 
 const ACTIONS: Readonly<Record<Decision['action'], string>> = {
   approve: 'Approved',
+  'approve-plan': 'Approved the plan',
   pause: 'Paused',
   resume: 'Resumed',
   abort: 'Aborted',
@@ -25,31 +27,39 @@ const GUARDS = {
 };
 
 export function decisions(report: WaveReport): Markup {
-  const { attempts = [], unprovenNames = [] } = report;
+  const { attempts = [], planApproval } = report;
+  const proof = proofTextOf(report);
   // A retry has the approvals of the attempts before it too.
   const all = [...attempts.flatMap((it) => it.decisions ?? []), ...report.decisions];
   const rows = [...new Map(all.map((it) => [JSON.stringify(it), it])).values()].map(
-    ({ action, at, by, reason, ring, host }) => [
+    ({ action, at, by, proven, reason, ring, host, groups }) => [
       utc(at),
-      [ACTIONS[action], ring !== undefined && ` ring ${ring}`, host !== undefined && ` ${host}`],
-      by ?? 'Not given',
+      [
+        ACTIONS[action],
+        ring !== undefined && ` ring ${ring}`,
+        host !== undefined && ` ${host}`,
+        groups && ` for ${groups.join(', ')}`,
+      ],
+      nameIn(report, { by, proven }) ?? 'Not given',
       reason,
     ],
   );
   const table = grid(['When', 'Decision', 'By', 'Reason'], rows);
-  const tries = attempts.map(({ startedAt, finishedAt, retry, requestedBy, status, reason }) => [
+  const tries = attempts.map(({ startedAt, finishedAt, retry, status, reason, ...attempt }) => [
     utc(startedAt),
     finishedAt && utc(finishedAt),
     retry ? 'Retry' : 'Start',
-    requestedBy ?? 'Not given',
+    nameIn(report, requesterOf(attempt)) ?? 'Not given',
     `${STATUS_LABELS[status].text}${reason ? `, since ${reason}` : ''}`,
   ]);
   return section(
     'decisions',
     'Approvals and decisions',
+    planApproval && markup`<p>The frozen plan is <code>${planApproval.digest}</code>.</p>`,
+    planApproval?.groups.map((group) => markup`<p>${approvalText(group)}.</p>`),
     table ?? markup`<p>None were recorded.</p>`,
     tries.length > 1 && titled('Attempts', grid(['Started', 'Finished', 'Kind', 'By', 'Result'], tries)),
-    unprovenNames.length > 0 && markup`<p>${UNPROVEN_NAMES}</p>`,
+    proof && markup`<p>${proof}</p>`,
   );
 }
 

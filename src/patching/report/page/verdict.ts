@@ -5,6 +5,7 @@ import type { ReconcileReport } from '../../rules/reconcile/result.js';
 import type { WaveStatus } from '../../rules/snapshot.js';
 import type { WaveReport } from '../documents.js';
 import { verdictText } from '../exclusions.js';
+import { nameIn, requesterIn } from '../phrases.js';
 import { few, figure, type Label, plural } from '../words.js';
 import { type Content, type Markup, markup } from './markup.js';
 import { DIGEST_SHOWN, factList, outcomeLabels, tile, utc } from './words.js';
@@ -32,11 +33,11 @@ function summary({ totals, targets, hosts, rollbackOf }: WaveReport): string {
 }
 
 function facts(report: WaveReport): Content {
-  const { ticket, plan, startedAt, finishedAt, ring, rings, targets, rollbackOf, requestedBy, attempts = [] } = report;
+  const { ticket, plan, startedAt, finishedAt, ring, rings, targets, rollbackOf, attempts = [] } = report;
   const tookMs = finishedAt && Date.parse(finishedAt) - Date.parse(startedAt);
   return factList({
     Ticket: ticket,
-    'Requested by': requestedBy,
+    'Requested by': nameIn(report, requesterIn(report)),
     'Saved plan': plan && `${plan.digest.slice(0, DIGEST_SHOWN)}${plan.edited ? ', edited' : ''}`,
     Started: utc(startedAt),
     Finished: finishedAt && utc(finishedAt),
