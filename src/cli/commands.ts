@@ -5,7 +5,7 @@ import { run } from './run.js';
 function addServices(program: Command): void {
   program
     .command('up')
-    .description('run embedded Temporal with its UI, and a worker')
+    .description('run embedded Temporal with its UI, a worker, and the console if the config has one')
     .option('--detach', 'run in the background, and return when ready')
     .option('--adopt', 'go on with the database in .wavelock, although another config has used it')
     .option('--fresh', 'set that database aside, and start with an empty one')
@@ -18,6 +18,13 @@ function addServices(program: Command): void {
     .command('worker')
     .description('run a worker alone')
     .action(run(async () => (await import('./worker.js')).worker));
+  program
+    .command('console')
+    .description('serve the console, and print the link that signs you in')
+    .option('--listen <address>', 'an IP address and port, in place of console.listen')
+    .option('--hide-link', 'keep the secret link out of the output, as for a log')
+    .addOption(new Option('--print-link', 'only print that link, and serve nothing').conflicts('hideLink'))
+    .action(run(async () => (await import('./console.js')).serveConsole));
 }
 
 function addWaves(program: Command): void {

@@ -1,7 +1,7 @@
 // What every command shares: its context, its result, and how both reach the terminal.
 import type { Command } from 'commander';
 import type { Config } from '../platform/config/schema.js';
-import { EXIT_CODES, isErrorType, messageOf, WavelockError } from '../platform/rules/errors.js';
+import { classify, EXIT_CODES } from '../platform/rules/errors.js';
 
 export interface Cli {
   /** As given with -c. */
@@ -43,19 +43,6 @@ export function printable(text: string): string {
 /** The escape keeps a runner from seeing a command, and the value stays the same. */
 export const printableJson = (value: unknown, indent = 2): string =>
   JSON.stringify(value ?? null, null, indent).replace(OLD_RUNNER_COMMAND, '$1\\u005b');
-
-const GRPC_UNREACHABLE = new Set([4, 7, 14, 16]);
-
-function classify(error: unknown): WavelockError {
-  for (let link = error; link instanceof Error; link = link.cause) {
-    const { type, code } = link as { type?: unknown; code?: unknown };
-    if (isErrorType(type)) return new WavelockError(type, link.message);
-    if (typeof code === 'number' && GRPC_UNREACHABLE.has(code)) {
-      return new WavelockError('TemporalUnreachable', `Temporal did not answer (${link.message}). Check it and retry.`);
-    }
-  }
-  return new WavelockError('Failed', messageOf(error));
-}
 
 /** Temporal reports a write that it could not make as one of these. */
 const GRPC_SERVER_FAULT = new Set([2, 8, 13]);

@@ -1,6 +1,6 @@
 import { DEFAULT_CONFIG_FILE } from '../platform/config/load.js';
 import type { Config } from '../platform/config/schema.js';
-import { WavelockError } from '../platform/rules/errors.js';
+import { messageOf, WavelockError } from '../platform/rules/errors.js';
 import { clusterOf, embeddedCluster } from '../platform/temporal/cluster.js';
 import { startDetached, stopInstance } from '../platform/temporal/embedded/detach.js';
 import {
@@ -12,6 +12,7 @@ import {
 import { placeOf } from '../platform/temporal/embedded/origin.js';
 import { requireDisk, type Takeover, vetStart } from '../platform/temporal/embedded/ownership.js';
 import { whoseFor } from './connect.js';
+import { describeConsole, stopConsole } from './console.js';
 import type { Cli, Result } from './run.js';
 
 function described({ port, uiPort, owner }: Instance): Result {
@@ -24,6 +25,32 @@ function described({ port, uiPort, owner }: Instance): Result {
   };
 }
 
+function withConsole(config: Config, { console: served }: Instance, { json, text }: Result): Result {
+  if (!served && !config.console) return { json, text };
+  if (served?.url === undefined) {
+    const why = served?.error ?? 'It came into the config later. Run "wavelock down", and start again.';
+    return {
+      json: { ...(json as object), consoleError: why },
+      text: `${text}\nWarning: the console is not up. ${why}`,
+    };
+  }
+  // Anywhere but on a terminal, this goes to a log.
+  const shown = describeConsole(config, new URL(served.url), !process.stdout.isTTY || !process.stderr.isTTY);
+  return { json: { ...(json as object), console: served.url }, text: `${text}\n${shown.text}` };
+}
+
+/** Any command may be what starts `up`, and a console that cannot run must not keep a person from stopping a wave. */
+async function tryConsole(cli: Cli, config: Config): Promise<Instance['console']> {
+  try {
+    const { startConsole } = await import('../console/api/server.js');
+    const running = await startConsole(cli.configFile, embeddedCluster(config.embedded));
+    cli.defer(() => stopConsole(running));
+    return { url: running.url.href };
+  } catch (error) {
+    return { error: messageOf(error) };
+  }
+}
+
 async function serve(cli: Cli, config: Config, takeover: Takeover): Promise<Result> {
   const note = vetStart(config, takeover);
   if (note) cli.say(note);
@@ -33,7 +60,8 @@ async function serve(cli: Cli, config: Config, takeover: Takeover): Promise<Resu
   const server = await superviseServer(config, cli.say, takeover);
   try {
     const worker = await startWorker(cli.configFile, embeddedCluster(config.embedded));
-    cli.say(described(announce()).text);
+    const instance = announce(config.console && (await tryConsole(cli, config)));
+    cli.say(withConsole(config, instance, described(instance)).text);
     await worker.stopped;
   } finally {
     await server.stop();
@@ -53,7 +81,7 @@ export async function up(cli: Cli, { detach, ...takeover }: Takeover & { detach?
   const instance = running ?? (await startDetached(config, cli.say, takeover));
   requireUnmoved(config);
   requireDisk(config);
-  return described(instance);
+  return withConsole(config, instance, described(instance));
 }
 
 export async function down(cli: Cli): Promise<Result> {

@@ -24,9 +24,10 @@ import type { HostEvent } from '../patching/rules/host-event.js';
 import type { Span } from '../patching/rules/ledger.js';
 import type { Outcome, Totals } from '../patching/rules/outcomes.js';
 import type { WaveHeadline } from '../patching/rules/snapshot.js';
+import type { WaveFileList } from '../patching/rules/wave-files.js';
 import type { ErrorType } from '../platform/rules/errors.js';
 
-export type { DeployRun, ExposureState, HostUpdate };
+export type { DeployRun, ExposureState, HostUpdate, WaveFileList };
 
 export interface Problem {
   /** On `SignedOut`, load the page again: the server then leads through the sign-in and back. */
@@ -185,13 +186,6 @@ export interface Review {
   morePackages: number;
   /** Hosts with a target that has no list of packages: a command patch, or a host that is asked at its turn. */
   unlisted: SomeHosts;
-}
-
-export interface WaveFileList {
-  /** False if the config has no `waves`. */
-  hasFolder: boolean;
-  /** With an `error`, it cannot be started. */
-  files: { file: string; name?: string; ticket?: string; patches?: string[]; error?: string }[];
 }
 
 export interface PlanSummary {

@@ -71,7 +71,7 @@ export interface DeployHistory {
   stalled?: string;
 }
 
-function historyOf({ runs, running, waiting, pause, rolledBack }: DeployState): DeployHistory {
+export function historyOf({ runs, running, waiting, pause, rolledBack }: DeployState): DeployHistory {
   const pending = [...(running ? [running.ticket] : []), ...waiting].map(
     ({ requestId, source, requestedAt, version, slot, rollback }) => ({
       requestId,

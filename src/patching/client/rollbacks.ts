@@ -54,3 +54,12 @@ export async function startRollback(waves: Waves, wave: string, options: Rollbac
     }
   }
 }
+
+/** Under the name that the plan shows, so a plan starts at most once. */
+export function startPlannedRollback(
+  waves: Waves,
+  { wave, rollbackOf }: RollbackPlan,
+  options: RollbackOptions,
+): Promise<void> {
+  return waves.launch(wave, inputOf(wave, rollbackOf, options));
+}

@@ -13,7 +13,7 @@ const webAddress = z.string().refine((text) => {
   return url !== null && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search && !url.hash;
 }, 'must be an http or https URL, without a user or a query');
 
-const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(host);
+export const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(host);
 
 const listen = z.string().refine((text) => {
   const port = /^(?:\d+(?:\.\d+){3}|\[[\da-f:]+\]):(\d+)$/i.exec(text)?.[1];

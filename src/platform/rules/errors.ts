@@ -34,3 +34,17 @@ export function messageOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   return error.cause instanceof Error ? messageOf(error.cause) : error.message;
 }
+
+const GRPC_UNREACHABLE = new Set([4, 7, 14, 16]);
+
+/** Any error as one of ours. */
+export function classify(error: unknown): WavelockError {
+  for (let link = error; link instanceof Error; link = link.cause) {
+    const { type, code } = link as { type?: unknown; code?: unknown };
+    if (isErrorType(type)) return new WavelockError(type, link.message);
+    if (typeof code === 'number' && GRPC_UNREACHABLE.has(code)) {
+      return new WavelockError('TemporalUnreachable', `Temporal did not answer (${link.message}). Check it and retry.`);
+    }
+  }
+  return new WavelockError('Failed', messageOf(error));
+}

@@ -1,4 +1,5 @@
 import { Client, Connection } from '@temporalio/client';
+import { optionalTsToMs } from '@temporalio/common';
 import { messageOf, WavelockError } from '../rules/errors.js';
 import type { Cluster } from './cluster.js';
 import { RETRIES } from './retries.js';
@@ -22,16 +23,26 @@ export async function openClient({ options, namespace }: Cluster): Promise<Clien
   }
 }
 
-/** Their identities, which read `pid@machine`. */
-export async function pollingWorkers(client: Client, taskQueue: string): Promise<string[]> {
+/** For a service, which starts while Temporal is down, and must soon notice that it is back. */
+export function lazyClient({ options, namespace }: Cluster): Client {
+  const channelArgs = { 'grpc.max_reconnect_backoff_ms': 2000 };
+  return new Client({ connection: Connection.lazy({ ...options, channelArgs, interceptors: RETRIES }), namespace });
+}
+
+/** An identity reads `pid@machine`, and `at` is when it last polled. */
+export async function pollersOf(client: Client, taskQueue: string): Promise<{ identity: string; at: number }[]> {
   const { pollers } = await client.workflowService.describeTaskQueue({
     namespace: client.options.namespace,
     taskQueue: { name: taskQueue },
     taskQueueType: WORKFLOW_TASKS,
   });
   return pollers
-    .filter((it) => Date.now() - Number(it.lastAccessTime?.seconds ?? 0) * 1000 < POLLER_FRESH_MS)
-    .map(({ identity }) => identity ?? '');
+    .map((it) => ({ identity: it.identity ?? '', at: optionalTsToMs(it.lastAccessTime) ?? 0 }))
+    .filter(({ at }) => Date.now() - at < POLLER_FRESH_MS);
+}
+
+export async function pollingWorkers(client: Client, taskQueue: string): Promise<string[]> {
+  return (await pollersOf(client, taskQueue)).map(({ identity }) => identity);
 }
 
 export async function requireWorker(client: Client, taskQueue: string): Promise<void> {

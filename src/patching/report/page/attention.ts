@@ -9,7 +9,7 @@ import { chip, needsAttention, OUTCOME_LABELS, outcomeLabels, stateLabels } from
 /** Nobody reads more, and each host's own entry further down has the rest. */
 const MAX_ENTRIES = 40;
 
-interface Trouble {
+export interface Trouble {
   host: string;
   labels: Label[];
   patch?: string;
@@ -50,8 +50,12 @@ function entry(group: [Trouble, ...Trouble[]]): Content {
   </article>`;
 }
 
+/** The worst first. */
+export const troubleGroupsOf = (report: WaveReport): [Trouble, ...Trouble[]][] =>
+  [...groupBy(troublesOf(report), causeOf).values()].sort(([a], [b]) => rankOf(a) - rankOf(b));
+
 export function attention(report: WaveReport): Content {
-  const groups = [...groupBy(troublesOf(report), causeOf).values()].sort(([a], [b]) => rankOf(a) - rankOf(b));
+  const groups = troubleGroupsOf(report);
   if (groups.length === 0) return undefined;
   const rest = groups.length - MAX_ENTRIES;
   return section(

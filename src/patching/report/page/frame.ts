@@ -7,14 +7,17 @@ import { utc } from './words.js';
 /** A browser hashes a script after it has made its line ends LF, whatever git made of them. */
 const asset = (name: string): string => readFileSync(new URL(name, import.meta.url), 'utf8').replaceAll('\r\n', '\n');
 
+export function framePolicy(): string {
+  const scriptHash = createHash('sha256').update(asset('page.js')).digest('base64');
+  return `default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${scriptHash}'`;
+}
+
 /** `style` is the file with the page's own rules, beside this one. */
 export function framed(title: string, style: string, ...content: Content[]): string {
   const script = asset('page.js');
-  const scriptHash = createHash('sha256').update(script).digest('base64');
-  const policy = `default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${scriptHash}'`;
   return markup`<!doctype html><html lang="en"><head>
     <meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-    <meta http-equiv="Content-Security-Policy" content="${policy}">
+    <meta http-equiv="Content-Security-Policy" content="${framePolicy()}">
     <title>${title}</title>
     <style>${new Markup(asset('page.css') + asset(style))}</style><script>${new Markup(script)}</script>
     </head><body><main>${content}

@@ -9,13 +9,13 @@ import { type Content, type Markup, markup, section } from './markup.js';
 import { type Timeline, timelineOf, workOf } from './timeline.js';
 import { chip, EXCLUSIONS, needsAttention, outcomeLabels, stateLabels } from './words.js';
 
-interface HostEntry {
+export interface HostEntry {
   host: HostReport;
   targets: readonly (TargetReport & { label: Label })[];
 }
 
 /** In the order of the rollout. */
-function entriesOf(report: WaveReport): HostEntry[] {
+export function entriesOf(report: WaveReport): HostEntry[] {
   const labels = outcomeLabels(report);
   const targets = report.targets.map((target) => ({ ...target, label: labels[target.outcome] }));
   const targetsOf = groupBy(targets, ({ host }) => host);
@@ -33,12 +33,14 @@ const marksOf = ({ host, targets }: HostEntry): Label[] => [
   ...stateLabels(host),
 ];
 
+const labelsOf = (entry: HostEntry): Label[] => [...entry.targets.map(({ label }) => label), ...marksOf(entry)];
+
+export const isTroubled = (entry: HostEntry): boolean =>
+  labelsOf(entry).some(needsAttention) || Boolean(entry.host.warnings?.length);
+
 /** The choices of the filter under which a host shows. */
 function choicesOf(entry: HostEntry): string[] {
-  const { host, targets } = entry;
-  const labels: Label[] = [...targets.map(({ label }) => label), ...marksOf(entry)];
-  const troubled = labels.some(needsAttention) || Boolean(host.warnings?.length);
-  return [...(troubled ? [ATTENTION] : []), ...new Set(labels.map(({ text }) => text))];
+  return [...(isTroubled(entry) ? [ATTENTION] : []), ...new Set(labelsOf(entry).map(({ text }) => text))];
 }
 
 function results(entry: HostEntry): Content {

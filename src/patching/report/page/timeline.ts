@@ -23,18 +23,27 @@ export interface Timeline {
   track(host: HostReport): Content;
 }
 
-const intervalOf = ({ from, to }: Span): Interval => ({ from: Date.parse(from), to: Date.parse(to) });
+export const intervalOf = ({ from, to }: Span): Interval => ({ from: Date.parse(from), to: Date.parse(to) });
 
 export const workOf = ({ spans = [] }: HostReport): Interval[] =>
   spans.filter(({ phase }) => phase !== 'waiting').map(intervalOf);
 
 const percent = (place: number): string => `${Number(place.toFixed(2))}%`;
 
+/** Null for one that lies within a cut. */
+export const ticksOf = (axis: Axis): (string | null)[] =>
+  TICKS.map((place) => axis.timeAt(place)).map((time) =>
+    axis.cuts.some(({ from, to }) => from < time && time < to) ? null : isoTime(time),
+  );
+
+/** Whose work the bars are, this wave first. */
+export const wavesAtWork = ({ wave, hosts }: WaveReport): string[] => [
+  ...new Set([wave, ...hosts.flatMap(({ spans = [] }) => spans.map((span) => span.wave))]),
+];
+
 function scaleOf(axis: Axis): Markup {
   const severalDays = isoTime(axis.from).slice(0, 10) !== isoTime(axis.to).slice(0, 10);
-  const ticks = TICKS.map((place) => axis.timeAt(place)).map((time) =>
-    axis.cuts.some(({ from, to }) => from < time && time < to) ? '' : isoTime(time),
-  );
+  const ticks = ticksOf(axis).map((iso) => iso ?? '');
   const clock = (iso: string): string => iso.slice(11, axis.to - axis.from < 3_600_000 ? 19 : 16);
   return markup`<div class="scale">${ticks.map(
     (iso) => markup`<span>${severalDays && markup`${iso.slice(5, 10)}<br>`}${clock(iso)}</span>`,
@@ -78,11 +87,12 @@ function legendOf(waves: readonly string[], { cuts }: Axis): Markup {
 }
 
 /** Undefined if no host had anything done to it. */
-export function timelineOf({ wave, hosts }: WaveReport): Timeline | undefined {
+export function timelineOf(report: WaveReport): Timeline | undefined {
+  const { wave, hosts } = report;
   const work = hosts.flatMap(workOf);
   const axis = axisOf(work);
   if (!axis) return undefined;
-  const waves = [...new Set([wave, ...hosts.flatMap(({ spans = [] }) => spans.map((span) => span.wave))])];
+  const waves = wavesAtWork(report);
   const bar = (phase: Span['phase'], owner: string, { from, to }: Interval): Content => {
     const left = axis.place(from);
     const right = axis.place(to);

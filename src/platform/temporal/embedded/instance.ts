@@ -16,6 +16,8 @@ export interface Instance {
   /** An instance of 0.1 has neither of these. */
   origin?: Origin;
   taskQueue?: string;
+  /** Where it serves the console, or why it could not. Unset if its config had no `console`. */
+  console?: { url?: string; error?: string };
 }
 
 export type FoundInstance = Instance & { origin: Origin; relation: Relation };
@@ -96,7 +98,7 @@ export function requireUnmoved(place: Place): void {
 }
 
 /** Makes this process the instance, or throws `Busy`. Call the result once the server and the worker are up. */
-export function becomeInstance(config: Config): () => Instance {
+export function becomeInstance(config: Config): (console?: Instance['console']) => Instance {
   const draft = join(makeStateDir(config), `draft.${process.pid}`);
   const instance: Instance = {
     owner: ownRef(),
@@ -120,8 +122,9 @@ export function becomeInstance(config: Config): () => Instance {
   // Our turn's file may have been free only because a later owner had tidied it away.
   if (lastTurn(config) !== turn) throw busy;
   rmSync(fileOf(config, turn - 1), { force: true });
-  return () => {
+  return (console) => {
     instance.ready = true;
+    instance.console = console;
     writeFileSync(draft, JSON.stringify(instance));
     renameSync(draft, fileOf(config, turn));
     return instance;

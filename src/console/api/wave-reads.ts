@@ -1,0 +1,86 @@
+// Reading waves, each at the pace at which it can change.
+import { listAllWaves, reportOfAnyAge, type WaveList } from '../../patching/client/history.js';
+import { readProgress } from '../../patching/client/ledgers.js';
+import type { WaveReport } from '../../patching/report/documents.js';
+import type { WaveHeadline } from '../../patching/rules/snapshot.js';
+import { waveId } from '../../platform/rules/ids.js';
+import { describeRun, isRunning } from '../../platform/temporal/runs.js';
+import { type Backend, DAY_MS, LIVE, SETTLED_MS } from './backend.js';
+import { type Freshness, SharedReads } from './shared-reads.js';
+import type { WaveMembers } from './wave-views.js';
+
+type Run = Awaited<ReturnType<typeof describeRun>>;
+
+/** A wave of 10,000 hosts takes a hundred megabytes or so. */
+const REPORTS_KEPT = 6;
+
+export class WaveReads {
+  private readonly lists = new SharedReads<WaveList>(8);
+  private readonly runs = new SharedReads<Run>();
+  private readonly statuses = new SharedReads<WaveReport>(2 * REPORTS_KEPT);
+  private readonly reports = new SharedReads<WaveReport>(REPORTS_KEPT);
+  private readonly members = new SharedReads<WaveMembers>(200);
+  private readonly gateLists = new SharedReads<number[]>();
+
+  constructor(private readonly backend: Backend) {}
+
+  /** Only the open waves are asked again and again. */
+  async list(days: number): Promise<WaveList> {
+    const { backend } = this;
+    const read = (): Promise<WaveList> => listAllWaves(backend.waves, Date.now() - days * DAY_MS);
+    const [current, { waves, warnings }] = await Promise.all([
+      backend.currentWaves(),
+      backend.untilWorkEnds().then((freshness) => this.lists.get(String(days), freshness, read)),
+    ]);
+    const names = new Set(current.map(({ wave }) => wave));
+    const all = [...current, ...waves.filter(({ wave }) => !names.has(wave))];
+    return { waves: all.sort((a, b) => b.startedAt.localeCompare(a.startedAt)), warnings };
+  }
+
+  /** The report, or the outline of a large wave that is running. */
+  async status(name: string): Promise<WaveReport> {
+    const read = (): Promise<WaveReport> => reportOfAnyAge(this.backend.waves, name, 'status');
+    return this.statuses.get(name, await this.freshnessOf(name), read);
+  }
+
+  async report(name: string): Promise<WaveReport> {
+    const status = await this.status(name);
+    if (!status.outline) return status;
+    return this.reports.get(name, await this.freshnessOf(name), () => this.backend.waves.report(name));
+  }
+
+  /** The rings that need an approval. A wave that has ended has none left. */
+  async gates(name: string): Promise<number[]> {
+    const run = await this.runOf(name);
+    if (!run || !isRunning(run)) return [];
+    const read = async (): Promise<number[]> => (await readProgress(this.backend.client, run)).gates;
+    return this.gateLists.get(name, await this.freshnessOf(name), read);
+  }
+
+  /** A wave's hosts stay the same once it has its plan. */
+  membersOf({ wave, attempts, waiting }: WaveHeadline): Promise<WaveMembers> {
+    const version = `${attempts?.length} ${waiting.some(({ kind }) => kind === 'plan')}`;
+    return this.members.get(wave, { ms: SETTLED_MS, version }, async () => {
+      const { hosts } = await this.backend.waves.status(wave);
+      return { wave, hosts: hosts.map(({ host }) => host) };
+    });
+  }
+
+  /** After an action on it. */
+  forget(name: string): void {
+    for (const reads of [this.runs, this.statuses, this.reports, this.gateLists]) reads.forget(name);
+    this.backend.forgetCurrentWaves();
+  }
+
+  private runOf(name: string): Promise<Run> {
+    return this.runs.get(name, LIVE, () => describeRun(this.backend.client, waveId(name)));
+  }
+
+  /** A wave that has ended changes only by a retry, which is a new run, or by a rollback, which ends in its turn. */
+  private async freshnessOf(name: string): Promise<Freshness> {
+    const run = await this.runOf(name);
+    if (isRunning(run)) return LIVE;
+    const { ms, version } = await this.backend.untilHostsChange();
+    return { ms, version: `${run?.runId} ${version}` };
+  }
+}

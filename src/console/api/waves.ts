@@ -1,0 +1,113 @@
+// The lists of waves, one wave, and the decisions about it.
+import pLimit from 'p-limit';
+import { steer } from '../../patching/client/steering.js';
+import type { WaveReport } from '../../patching/report/documents.js';
+import type { Action, Steering } from '../../patching/rules/decisions.js';
+import { WavelockError } from '../../platform/rules/errors.js';
+import type { Done, Page, WaveFilter, WaveRow } from '../documents.js';
+import { type Backend, DAY_MS, type Handlers } from './backend.js';
+import { filteredPage, pageOf, search } from './paging.js';
+import type { Session } from './sessions.js';
+import type { WaveReads } from './wave-reads.js';
+import { detailsOf, hostListOf, isOpen, reviewOf, rowOf, sharedWith, WAVE_FILTERS, waveOf } from './wave-views.js';
+
+const USUAL_DAYS = 90;
+const FAILED_DAYS = 14;
+const CALLS_AT_ONCE = 4;
+
+type Routes =
+  | 'now'
+  | 'waves'
+  | 'wave'
+  | 'waveHosts'
+  | 'waveDetails'
+  | 'review'
+  | 'approveGate'
+  | 'approvePlan'
+  | 'pauseWave'
+  | 'resumeWave'
+  | 'abortWave'
+  | 'skipHost'
+  | 'retryWave';
+
+/** A report is shared by all who ask, and so is what takes long to work out from it. */
+function onceForEach<T>(work: (report: WaveReport) => T): (report: WaveReport) => T {
+  const results = new WeakMap<WaveReport, T>();
+  return (report) => {
+    if (!results.has(report)) results.set(report, work(report));
+    return results.get(report) as T;
+  };
+}
+
+export function waveHandlers(backend: Backend, reads: WaveReads): Handlers<Routes> {
+  const { waves, pulse } = backend;
+  const hostList = onceForEach(hostListOf);
+  const details = onceForEach(detailsOf);
+
+  async function rowsOf(days: number): Promise<{ rows: WaveRow[]; warnings: string[] }> {
+    const { waves: all, warnings = [] } = await reads.list(Math.max(days, USUAL_DAYS));
+    const since = Date.now() - days * DAY_MS;
+    const rows = all.filter(({ finishedAt }) => finishedAt === undefined || Date.parse(finishedAt) >= since);
+    return { rows: rows.map(rowOf), warnings };
+  }
+
+  async function decide(action: Action, name: string, { person }: Session, steering: Steering): Promise<Done> {
+    // These two are checked against what the wave says. The others are most wanted when no worker is left.
+    await pulse.require(action === 'approve' || action === 'skip' ? 'worker' : 'server');
+    await steer(waves.site, action, name, { ...steering, by: person.name });
+    reads.forget(name);
+    return { done: true };
+  }
+
+  return {
+    async now() {
+      const { rows, warnings } = await rowsOf(FAILED_DAYS);
+      const first = (filter: WaveFilter): Page<WaveRow> => pageOf(rows.filter(WAVE_FILTERS[filter]), {});
+      const lists = { open: first('open'), gate: first('gate'), paused: first('paused'), stalled: first('stalled') };
+      return { ...lists, failed: first('failed'), failedDays: FAILED_DAYS, warnings };
+    },
+
+    async waves({ input }) {
+      const { rows, warnings } = await rowsOf(input.days ?? USUAL_DAYS);
+      const found = search(rows, input.q, ({ wave, ticket, requestedBy }) => [wave, ticket, requestedBy]);
+      return { ...filteredPage(found, WAVE_FILTERS, input), warnings };
+    },
+
+    wave: async ({ params: { name } }) => waveOf(...(await Promise.all([reads.status(name), reads.gates(name)]))),
+
+    waveHosts: async ({ params, input }) => hostList(await reads.report(params.name))(input),
+
+    async waveDetails({ params: { name } }) {
+      const report = await reads.report(name);
+      const open = isOpen(report) ? (await backend.currentWaves()).filter((it) => isOpen(it) && it.wave !== name) : [];
+      const others = await pLimit(CALLS_AT_ONCE).map(open, (it) => reads.membersOf(it));
+      return { ...details(report), sharedWith: sharedWith(report, others) };
+    },
+
+    async review({ params: { name }, input: { ring } }) {
+      const report = await reads.report(name);
+      if (ring !== undefined && ring > report.rings)
+        throw new WavelockError('NotFound', `Wave ${name} has no ring ${ring}.`);
+      return reviewOf(report, ring);
+    },
+
+    approveGate: ({ params, session, input: { ring, reason } }) =>
+      decide('approve', params.name, session, { ring, reason }),
+
+    approvePlan({ params }) {
+      throw new WavelockError('InvalidInput', `The plan of wave ${params.name} waits for no approval.`);
+    },
+
+    pauseWave: ({ params, session, input: { reason } }) => decide('pause', params.name, session, { reason }),
+    resumeWave: ({ params, session, input: { reason } }) => decide('resume', params.name, session, { reason }),
+    abortWave: ({ params, session, input: { reason, now } }) => decide('abort', params.name, session, { reason, now }),
+    skipHost: ({ params, session, input: { reason, host } }) => decide('skip', params.name, session, { reason, host }),
+
+    async retryWave({ params: { name }, session, input: { hosts } }) {
+      await pulse.require('worker');
+      await waves.retry(name, hosts, { requestedBy: session.person.name });
+      reads.forget(name);
+      return { done: true };
+    },
+  };
+}
