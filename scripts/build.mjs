@@ -35,7 +35,7 @@ await import('./schemas.mjs');
 const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
 const { code } = await bundleWorkflowCode({
   workflowsPath: path('dist/workflows/index.js'),
-  workflowInterceptorModules: [path('dist/workflows/steady-clock.js')],
+  workflowInterceptorModules: [path('dist/workflows/steady-clock.js'), path('dist/workflows/summaries.js')],
   logger: new DefaultLogger('WARN'),
 });
 writeFileSync(path('dist/workflow-bundle.js'), code);

@@ -1,4 +1,5 @@
 import { ApplicationFailure } from '@temporalio/activity';
+import { linkOfNotice, linksOf } from '../platform/links.js';
 import type { Delivery, NotifyEvent } from '../platform/rules/notice.js';
 import { post, webhooksFor } from '../platform/webhook.js';
 import type { WorkerContext } from './context.js';
@@ -18,7 +19,7 @@ export function notifyActivities({ config }: Pick<WorkerContext, 'config'>): Not
         const message = `"notify" in the worker's config does not send this event to ${delivery.urlEnv}.`;
         throw ApplicationFailure.nonRetryable(message, 'InvalidConfig');
       }
-      const result = await post(delivery);
+      const result = await post({ ...delivery, link: linkOfNotice(linksOf(config.current()), delivery.notice) });
       if (result.kind === 'refused') throw ApplicationFailure.nonRetryable(result.why, 'Failed');
       if (result.kind === 'try-again') {
         throw ApplicationFailure.create({ type: 'Failed', message: result.why, nextRetryDelay: result.afterMs });

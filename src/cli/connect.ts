@@ -3,6 +3,7 @@ import type { Client } from '@temporalio/client';
 import { type Address, readAddress } from '../platform/config/address.js';
 import { DEFAULT_CONFIG_FILE, stateDir } from '../platform/config/load.js';
 import { diskFault } from '../platform/files/disk.js';
+import { temporalLinks } from '../platform/links.js';
 import { messageOf, WavelockError } from '../platform/rules/errors.js';
 import { type Cluster, clusterOf, embeddedCluster } from '../platform/temporal/cluster.js';
 import { openClient, requireWorker } from '../platform/temporal/connection.js';
@@ -50,7 +51,7 @@ export async function ensureEmbedded(cli: Cli, whose: 'own' | 'any'): Promise<In
   }
   const starting = 'Starting embedded Temporal and a worker ("wavelock down" stops them)...';
   const instance = await startDetached(config, cli.say, { starting });
-  cli.say(`Its UI is at http://127.0.0.1:${instance.uiPort}`);
+  cli.say(`Its UI is at ${temporalLinks({ embedded: instance }).overview()}`);
   return instance;
 }
 

@@ -20,6 +20,7 @@ import { table } from '../platform/rules/table.js';
 import { lookUp } from '../records/client.js';
 import { connect, hasNoConfig, siteQueue } from './connect.js';
 import { connectToWorker, requireService } from './deploy-site.js';
+import { linksFor } from './links.js';
 import { sinceOf } from '../platform/since.js';
 import type { Cli, Result } from './run.js';
 
@@ -58,6 +59,8 @@ export async function request(
   if (holder) cli.say(describeHolder(holder));
   if (holder && input.rollback && !version) cli.say('The rollback leaves whatever is live when its turn comes.');
   cli.say(`Requesting a ${input.rollback ? 'rollback' : 'deploy'} of ${service}. Ctrl-C leaves the request running.`);
+  const url = (await linksFor(cli))?.deploys(service);
+  if (url) cli.say(`In a browser: ${url}`);
   const waiting = new AbortController();
   void tellStalls(cli, client, service, waiting.signal);
   // The bar tells the commands' lines from ours.

@@ -1,5 +1,6 @@
 import { DEFAULT_CONFIG_FILE } from '../platform/config/load.js';
 import type { Config } from '../platform/config/schema.js';
+import { linksOf, startFormLink, temporalLinks } from '../platform/links.js';
 import { messageOf, WavelockError } from '../platform/rules/errors.js';
 import { clusterOf, embeddedCluster } from '../platform/temporal/cluster.js';
 import { startDetached, stopInstance } from '../platform/temporal/embedded/detach.js';
@@ -15,12 +16,18 @@ import { whoseFor } from './connect.js';
 import { describeConsole, stopConsole } from './console.js';
 import type { Cli, Result } from './run.js';
 
-function described({ port, uiPort, owner }: Instance): Result {
+function described(config: Config, instance: Instance): Result {
+  const { port, uiPort, owner } = instance;
+  const site = { ...config, embedded: instance };
+  const url = linksOf(site).overview();
+  const form = config.waves && startFormLink(site, config.taskQueue);
   const ui = `http://127.0.0.1:${uiPort}`;
   return {
-    json: { address: `127.0.0.1:${port}`, ui, pid: owner.pid },
+    json: { address: `127.0.0.1:${port}`, ui, url, pid: owner.pid },
     text:
       `Embedded Temporal and a worker are up: 127.0.0.1:${port}, UI at ${ui}\n` +
+      `Waves and deploys: ${temporalLinks(site).overview()}\n` +
+      (form ? `Start a wave, with any ID and the input {"file": "NAME.yaml"}: ${form}\n` : '') +
       'It has no authentication, so every user of this machine can start waves. "wavelock down" stops it.',
   };
 }
@@ -61,7 +68,7 @@ async function serve(cli: Cli, config: Config, takeover: Takeover): Promise<Resu
   try {
     const worker = await startWorker(cli.configFile, embeddedCluster(config.embedded));
     const instance = announce(config.console && (await tryConsole(cli, config)));
-    cli.say(withConsole(config, instance, described(instance)).text);
+    cli.say(withConsole(config, instance, described(config, instance)).text);
     await worker.stopped;
   } finally {
     await server.stop();
@@ -81,7 +88,7 @@ export async function up(cli: Cli, { detach, ...takeover }: Takeover & { detach?
   const instance = running ?? (await startDetached(config, cli.say, takeover));
   requireUnmoved(config);
   requireDisk(config);
-  return withConsole(config, instance, described(instance));
+  return withConsole(config, instance, described(config, instance));
 }
 
 export async function down(cli: Cli): Promise<Result> {

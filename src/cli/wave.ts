@@ -3,10 +3,12 @@ import { basename, resolve } from 'node:path';
 import { listAllWaves, reportOfAnyAge } from '../patching/client/history.js';
 import type { StartOptions, Waves } from '../patching/client/waves.js';
 import type { WaveInput } from '../patching/planning/wave-schema.js';
+import type { WaveReport } from '../patching/report/documents.js';
 import { listText, outputText, summaryText, targetsText } from '../patching/report/waves.js';
 import type { WaveStatus } from '../patching/rules/snapshot.js';
 import { messageOf, WavelockError } from '../platform/rules/errors.js';
 import { connectWaves } from './connect-waves.js';
+import { linkToWave } from './links.js';
 import { sinceOf } from '../platform/since.js';
 import { progressDisplay } from './progress.js';
 import type { Cli, Result } from './run.js';
@@ -21,19 +23,26 @@ async function readFiles(file: string, planFile?: string): Promise<[WaveInput, S
   ];
 }
 
-async function summary(waves: Waves, name: string, isGood: (status: WaveStatus) => boolean): Promise<Result> {
-  const json = await waves.status(name);
-  return { json, text: summaryText(json), exitCode: isGood(json.status) ? 0 : 1 };
+async function linked(cli: Cli, waves: Waves, report: WaveReport): Promise<Result> {
+  const url = await linkToWave(cli, waves, report.wave);
+  return { json: { ...report, url }, text: url ? `${summaryText(report)}\nIn a browser: ${url}` : summaryText(report) };
+}
+
+async function summary(cli: Cli, waves: Waves, name: string, isGood: (status: WaveStatus) => boolean): Promise<Result> {
+  const report = await waves.status(name);
+  return { ...(await linked(cli, waves, report)), exitCode: isGood(report.status) ? 0 : 1 };
 }
 
 export async function watchToEnd(cli: Cli, waves: Waves, name: string): Promise<Result> {
+  const url = await linkToWave(cli, waves, name);
+  if (url) cli.say(`In a browser: ${url}`);
   const display = progressDisplay(cli);
   try {
     await waves.wait(name, display.show);
   } finally {
     display.clear();
   }
-  return summary(waves, name, (status) => status === 'succeeded');
+  return summary(cli, waves, name, (status) => status === 'succeeded');
 }
 
 async function startShowingSlowHosts(cli: Cli, waves: Waves, input: WaveInput, options: StartOptions): Promise<void> {
@@ -79,7 +88,7 @@ export async function start(cli: Cli, file: string, options: { plan?: string }):
   const [input, startOptions] = await readFiles(file, options.plan);
   const waves = await connectWaves(cli, 'worker');
   await startShowingSlowHosts(cli, waves, input, startOptions);
-  return summary(waves, input.name, (status) => status !== 'failed' && status !== 'aborted');
+  return summary(cli, waves, input.name, (status) => status !== 'failed' && status !== 'aborted');
 }
 
 export async function run(cli: Cli, file: string, options: { plan?: string }): Promise<Result> {
@@ -105,8 +114,8 @@ export async function watch(cli: Cli, name: string): Promise<Result> {
 }
 
 export async function status(cli: Cli, name: string): Promise<Result> {
-  const json = await reportOfAnyAge(await connectWaves(cli, 'server'), name, 'status');
-  return { json, text: summaryText(json) };
+  const waves = await connectWaves(cli, 'server');
+  return linked(cli, waves, await reportOfAnyAge(waves, name, 'status'));
 }
 
 export async function report(cli: Cli, name: string, { html, csv }: { html?: string; csv?: string }): Promise<Result> {

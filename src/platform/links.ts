@@ -4,11 +4,13 @@ import { hostId, makeId, waveId } from './rules/ids.js';
 import type { Notice } from './rules/notice.js';
 import { clusterOf } from './temporal/cluster.js';
 
-type Linkable = Pick<Config, 'temporal' | 'embedded'> & { console?: { url?: string } };
+type Linkable = Pick<Config, 'temporal' | 'embedded' | 'console'>;
 
 /** Each is undefined for a cluster whose UI the config does not name. */
 export interface Links {
-  wave(name: string): string | undefined;
+  isConsole: boolean;
+  /** With a run's ID, Temporal's UI opens on the wave's details. */
+  wave(name: string, runId?: string): string | undefined;
   host(key: string): string | undefined;
   deploys(service: string): string | undefined;
   /** The console's first page, or Temporal's list of waves and deploys. */
@@ -16,7 +18,9 @@ export interface Links {
 }
 
 /** What people have asked for, without the claims, visits and pages that carry it out. */
-const OVERVIEW_QUERY = 'WorkflowType IN ("wave", "deploy") AND ExecutionStatus != "ContinuedAsNew"';
+const OVERVIEW_QUERY =
+  'WorkflowType IN ("wave","deploy") AND ExecutionStatus!="ContinuedAsNew" OR ' +
+  'WorkflowType="needsPerson" AND CloseTime IS NULL';
 const CLOUD_ADDRESS = /\.(tmprl\.cloud|api\.temporal\.io):\d+$/;
 
 const withoutSlash = (url: string): string => url.replace(/\/+$/, '');
@@ -30,9 +34,12 @@ function workflowsPage({ temporal, embedded }: Linkable): string | undefined {
 
 export function temporalLinks(config: Linkable): Links {
   const page = workflowsPage(config);
-  const list = (query: string): string | undefined => page && `${page}?query=${encodeURIComponent(query)}`;
+  const list = (query: string): string | undefined => page && `${page}?${new URLSearchParams({ query }).toString()}`;
   return {
-    wave: (name) => page && `${page}/${encodeURIComponent(waveId(name))}`,
+    isConsole: false,
+    wave: (name, runId) =>
+      page &&
+      `${page}/${encodeURIComponent(waveId(name))}${runId ? `/${encodeURIComponent(runId)}/user-metadata` : ''}`,
     // These two have a run for each stretch of work, and may have none at all.
     host: (key) => list(`WorkflowId = "${hostId(key)}"`),
     deploys: (service) => list(`WorkflowId STARTS_WITH "${makeId('deploy-run', service)}/"`),
@@ -40,9 +47,16 @@ export function temporalLinks(config: Linkable): Links {
   };
 }
 
+/** Temporal's form for a new workflow, with all filled in but the ID and the input. */
+export function startFormLink(config: Linkable, taskQueue: string): string | undefined {
+  const page = workflowsPage(config);
+  return page && `${page}/start-workflow?workflowType=wave&taskQueue=${encodeURIComponent(taskQueue)}`;
+}
+
 export function consoleLinks(url: string): Links {
   const page = (kind: string, name: string): string => `${withoutSlash(url)}/${kind}/${encodeURIComponent(name)}`;
   return {
+    isConsole: true,
     wave: (name) => page('waves', name),
     host: (key) => page('hosts', key),
     deploys: (service) => page('deploys', service),
@@ -53,8 +67,8 @@ export function consoleLinks(url: string): Links {
 export const linksOf = (config: Linkable): Links =>
   config.console?.url === undefined ? temporalLinks(config) : consoleLinks(config.console.url);
 
-export function linkOfNotice(links: Links, { wave, service, hosts = [] }: Notice): string | undefined {
-  if (wave) return links.wave(wave);
+export function linkOfNotice(links: Links, { wave, runId, service, hosts = [] }: Notice): string | undefined {
+  if (wave) return links.wave(wave, runId);
   if (service) return links.deploys(service);
   return hosts.length === 1 ? links.host(hosts[0] as string) : links.overview();
 }

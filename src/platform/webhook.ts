@@ -35,14 +35,16 @@ export function webhookUrl(urlEnv: string): WebhookUrl {
 const forSlack = (text: string): string =>
   text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
-function send(url: URL, { notice: { id, event, text, wave, service, hosts }, at }: Delivery): Promise<Response> {
+function send(url: URL, { notice: { id, event, text, wave, service, hosts }, at, link }: Delivery): Promise<Response> {
   const headers: Record<string, string> = { 'content-type': 'application/json', 'user-agent': 'wavelock' };
   if (url.username || url.password) {
     // fetch refuses a login in the URL.
     const login = decodeURIComponent(`${url.username}:${url.password}`);
     headers.authorization = `Basic ${Buffer.from(login).toString('base64')}`;
   }
-  const body = { text: forSlack(text), mrkdwn: false, unfurl_links: false, id, event, at, wave, service, hosts };
+  // Slack shows only the text.
+  const message = { text: forSlack(link ? `${text}\n${link}` : text), mrkdwn: false, unfurl_links: false };
+  const body = { ...message, id, event, at, wave, service, hosts, url: link };
   return httpFetch(`${url.origin}${url.pathname}${url.search}`, {
     method: 'POST',
     headers,

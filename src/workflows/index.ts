@@ -13,6 +13,7 @@ export { page } from './page.js';
 export { plan } from './plan.js';
 export { syncAdvisories } from './sync-advisories.js';
 export { wave } from './wave/wave.js';
+export { needsPerson } from './wave/flag.js';
 export { waveFiles } from './wave-files.js';
 export { lookUp } from './look-up.js';
 export { rescan, scan } from './scan.js';

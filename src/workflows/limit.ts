@@ -15,6 +15,7 @@ import {
 } from '../patching/rules/limit.js';
 import { acquireSignal, limitStatusQuery, releaseSignal, slotSignal } from '../patching/rules/messages.js';
 import { hostId } from '../platform/rules/ids.js';
+import { literal } from '../platform/rules/markdown.js';
 import { continueWith, isContinued, isHistoryLong } from './history.js';
 import { listen, requireInput } from './input-guards.js';
 import { batch } from './proxies.js';
@@ -50,7 +51,7 @@ function answerAll(state: LimitState): Promise<unknown> {
 }
 
 function describe({ holders, waiting, maxDown }: LimitState): string {
-  const down = holders.map(({ host, since }) => `${host} since ${since}`).join(', ');
+  const down = holders.map(({ host, since }) => `${literal(host)} since ${since}`).join(', ');
   return `Down: ${down}. At most ${maxDown}; ${waiting.length} waiting.`;
 }
 
@@ -67,7 +68,9 @@ export function limit(input: LimitInput): Promise<void> {
   requireInput('limit', input, { limit: '' });
   const state = isContinued() ? (input as LimitState) : emptyLimit(input.limit);
   let after = !isContinued() && typeof input.after === 'string' ? input.after : undefined;
-  setHandler(limitStatusQuery, () => ({ limit: state.limit, holders: state.holders, waiting: state.waiting, after }));
+  setHandler(limitStatusQuery, () => ({ limit: state.limit, holders: state.holders, waiting: state.waiting, after }), {
+    description: 'The hosts that are down, and those that wait for a slot.',
+  });
 
   // Cancelling would forget which hosts are down.
   return CancellationScope.nonCancellable(async () => {
@@ -85,16 +88,21 @@ async function handOutSlots(state: LimitState): Promise<void> {
   const chores: (() => Promise<void>)[] = [];
   let signals = 0;
 
-  listen(acquireSignal, { host: '', runId: '', ticket: '', maxDown: 0 }, (request) => {
+  listen(acquireSignal, 'A host asks for a slot.', { host: '', runId: '', ticket: '', maxDown: 0 }, (request) => {
     if ((request.taskQueue ?? taskQueue) === taskQueue) queueForSlot(state, request);
     else chores.push(() => refuseOtherSite(state, request));
     signals += 1;
   });
-  listen(releaseSignal, { host: '' }, (release) => {
-    if (release.unsure) chores.push(() => dropUnlessDown(state, release));
-    else releaseSlot(state, release);
-    signals += 1;
-  });
+  listen(
+    releaseSignal,
+    'A host gives up its slot. To free one, run "wavelock hosts clear".',
+    { host: '' },
+    (release) => {
+      if (release.unsure) chores.push(() => dropUnlessDown(state, release));
+      else releaseSlot(state, release);
+      signals += 1;
+    },
+  );
 
   for (;;) {
     const signalsBefore = signals;

@@ -12,6 +12,7 @@ import {
 import type { ScheduleActivities } from '../activities/schedules.js';
 import { messageOf } from '../platform/rules/errors.js';
 import { waveId } from '../platform/rules/ids.js';
+import { literal } from '../platform/rules/markdown.js';
 import type { WaveSlot } from '../platform/rules/slots.js';
 import { announce } from './notify.js';
 import { startingSchedule } from './starting-schedule.js';
@@ -55,7 +56,7 @@ function childOptions(name: string): ChildWorkflowOptions {
     workflowIdReusePolicy: 'REJECT_DUPLICATE',
     parentClosePolicy: 'ABANDON',
     cancellationType: 'ABANDON',
-    staticSummary: `Wave ${name}`,
+    staticSummary: `Wave ${literal(name)}`,
   };
 }
 

@@ -61,3 +61,9 @@ export const keepsClockSteady = (): boolean => patched('steady-clock');
 
 /** A host fetched its packages only once it was drained. */
 export const downloadsBeforeDrain = (): boolean => patched('download-before-drain');
+
+/** It refused an input with `file`. */
+export const startsFiles = (): boolean => patched('start-by-file');
+
+/** A wave that needed a person had no row of its own in Temporal's list. */
+export const raisesFlags = (): boolean => patched('raise-flags');

@@ -15,7 +15,7 @@ const BUNDLE = readFileSync(join(ROOT, 'dist/workflow-bundle.js'), 'utf8');
 /** These were recorded before the situations of `situations.ts` were staged, and have no paused wave. */
 const EARLY_RECORDINGS = ['0.1.0-rc', '0.1.0'];
 /** No release has stored these yet. The next recording must have them, and they then leave this list. */
-const UNRELEASED_TYPES = ['lookUp', 'scan', 'rescan', 'syncAdvisories'];
+const UNRELEASED_TYPES = ['lookUp', 'scan', 'rescan', 'syncAdvisories', 'waveFiles', 'needsPerson'];
 
 async function replayFaults(code: string, histories: any[]) {
   const faults = [];

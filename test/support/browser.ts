@@ -41,8 +41,10 @@ export function useBrowser() {
     return page;
   }
 
+  /** For a page that is not ours, and so may log and fetch. */
+  const newPage = () => browser.newPage({ viewport: { width: 1400, height: 1100 } });
   const picture = (page: Page, name: string) =>
     page.screenshot({ path: join(pictures, `${name}.png`), fullPage: true });
   const print = (page: Page, name: string) => page.pdf({ path: join(pictures, `${name}.pdf`), format: 'A4' });
-  return { project, open, picture, print };
+  return { project, open, newPage, picture, print };
 }

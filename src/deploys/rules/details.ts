@@ -1,11 +1,9 @@
 // What Temporal's UI shows of the deploy workflows, in Markdown.
 import { isoTime } from '../../platform/rules/duration.js';
+import { literal } from '../../platform/rules/markdown.js';
 import { type DeployState, describeHolder, describePause } from './deploy.js';
 
 const WAITING_SHOWN = 10;
-
-/** Others' text, which must not be read as Markdown. */
-export const literal = (text: string): string => `\`${text.replace(/[`\s]+/g, ' ')}\``;
 
 export function queueDetails({ running, waiting, pause }: DeployState): string {
   const { ticket, attempt } = running ?? {};

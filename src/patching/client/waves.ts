@@ -5,6 +5,7 @@ import pLimit from 'p-limit';
 import { provenance } from '../../platform/provenance.js';
 import { WavelockError } from '../../platform/rules/errors.js';
 import { makeId, waveId } from '../../platform/rules/ids.js';
+import { literal } from '../../platform/rules/markdown.js';
 import { askIfOpen } from '../../platform/temporal/queries.js';
 import { resultOf } from '../../platform/temporal/results.js';
 import { describeRun, isRunning, unlessGone } from '../../platform/temporal/runs.js';
@@ -216,7 +217,7 @@ export class Waves {
         // A worker of an earlier release would refuse `requestedBy` in the input.
         memo: { attended: true, requestedBy, ...(signer && { signed: true }), ...(knownMachines && { knownMachines }) },
         workflowIdReusePolicy: again ? 'ALLOW_DUPLICATE' : 'ALLOW_DUPLICATE_FAILED_ONLY',
-        staticSummary: `${again ? 'Retry of wave' : 'Wave'} ${name}`,
+        staticSummary: `${again ? 'Retry of wave' : 'Wave'} ${literal(String(name), 100)}`,
       });
       if (signer) await this.signRequester(name, firstExecutionRunId, signer, onProgress);
       await watchWave(this.client, name, firstExecutionRunId, (progress) => {

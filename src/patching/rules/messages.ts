@@ -24,6 +24,14 @@ export const decisionSignals: Readonly<Record<Action, SignalDefinition<[Steering
   abort: defineSignal('abort'),
   skip: defineSignal('skip'),
 };
+/** As Temporal's UI shows them beside the names. */
+export const decisionDescriptions: Readonly<Record<Action, string>> = {
+  approve: 'Open the gate that waits: {"by": "your name"}',
+  pause: 'Start no more hosts: {"by": "your name", "reason": "why"}',
+  resume: 'Go on after a pause: {"by": "your name"}',
+  abort: 'End the wave once started hosts finish: {"by": "your name", "reason": "why"}',
+  skip: 'Leave one host out: {"host": "web1", "by": "your name", "reason": "why"}',
+};
 export const waveStatusQuery = defineQuery<Snapshot>('status');
 /** A run under another ID than `wave/<name>` can only say where to ask. */
 export const forwardedStatusQuery = defineQuery<{ wave: string; workflowId: string }>('status');
@@ -68,6 +76,10 @@ export const letThroughSignal = defineSignal<[{ id: string; host: string }]>('le
 /** Asks the owner, which is the chain of runs `chain`, to say when its claims on these hosts change. */
 export const followSignal = defineSignal<[{ chain: string; follower: Author; hosts: string[] }]>('follow');
 export const recheckSignal = defineSignal<[hosts: string[]]>('recheck');
+
+// To a wave's flag, from that wave.
+
+export const flagLoweredSignal = defineSignal<[null]>('lowered');
 
 // To a host.
 

@@ -136,6 +136,8 @@ export const isUnfit = ({ reboot, health }: WaveHost): boolean =>
 export const hasFailed = (host: WaveHost): boolean => hasTarget(host, 'failed') || isUnfit(host);
 export const isUnreachable = (host: WaveHost): boolean =>
   host.health.unreachable === true || hasTarget(host, 'unreachable');
+export const needsLook = (host: WaveHost): boolean =>
+  hasFailed(host) || isUnreachable(host) || hasTarget(host, 'unsupported');
 
 export function patchesIn(state: Rollout, host: WaveHost, wanted: readonly TargetState[]): string[] {
   return state.rules.patches.filter((_, place) => wanted.includes(host.progress.targets[place] as TargetState));

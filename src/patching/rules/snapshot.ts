@@ -121,7 +121,7 @@ function outcomeOf(target: Exclude<TargetState, 'out-of-scope'>, state: Rollout)
   return state.step === 'done' ? 'not-started' : 'pending';
 }
 
-function totalsOf(state: Rollout): Totals {
+export function totalsOf(state: Rollout): Totals {
   const totals = noTotals();
   for (const { progress } of state.hosts) {
     for (const target of progress.targets) {
@@ -131,7 +131,7 @@ function totalsOf(state: Rollout): Totals {
   return totals;
 }
 
-function statusOf(state: Rollout, totals: Totals): WaveStatus {
+export function statusOf(state: Rollout, totals: Totals): WaveStatus {
   if (state.finishedAt === undefined) {
     // A wave that is stopping waits for its hosts, and no longer for a person.
     if (state.stop) return 'running';

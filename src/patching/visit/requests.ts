@@ -2,6 +2,7 @@
 import type { Client } from '@temporalio/client';
 import pLimit from 'p-limit';
 import { hostId, limitId } from '../../platform/rules/ids.js';
+import { literal } from '../../platform/rules/markdown.js';
 import { describeRun, wasCutShort } from '../../platform/temporal/runs.js';
 import { SERVER_CALLS_AT_ONCE } from '../claims/batches.js';
 import type { ClaimerNeeds } from '../claims/claimer.js';
@@ -20,7 +21,7 @@ export async function sendVisitRequests(
       args: [{ host: request.host }],
       signal: visitSignal,
       signalArgs: [{ ...request, taskQueue }],
-      staticSummary: `Visits to ${request.host}, one at a time`,
+      staticSummary: `Visits to ${literal(request.host, 80)}, one at a time`,
       typedSearchAttributes: searchAttributesFor({ host: request.host }),
     }),
   );

@@ -9,6 +9,8 @@ export interface Notice {
   /** Plain text, which says by itself what happened and to what. */
   text: string;
   wave?: string;
+  /** Of the wave, for a link to its details in Temporal's UI. */
+  runId?: string;
   service?: string;
   /** The hosts that need a look, at most a hundred. */
   hosts?: string[];
@@ -19,4 +21,6 @@ export interface Delivery {
   at: string;
   /** The name of the worker's variable that holds the URL. */
   urlEnv: string;
+  /** Where a person can see more. The worker adds it as it posts, so it follows the config. */
+  link?: string;
 }

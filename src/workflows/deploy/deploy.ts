@@ -11,12 +11,13 @@ import {
 } from '@temporalio/workflow';
 import type { Arrival } from '../../deploys/rules/admission.js';
 import { type DeployRun, describeRun } from '../../deploys/rules/deploy.js';
-import { literal } from '../../deploys/rules/details.js';
 import { serviceIn } from '../../deploys/rules/inbox.js';
 import { finishedSignal, withdrawSignal } from '../../deploys/rules/messages.js';
 import type { AnyAnswer, Question } from '../../deploys/rules/questions.js';
 import type { Inspection, InspectRequest } from '../../deploys/rules/verify.js';
+import { internal } from '../../platform/rules/descriptions.js';
 import { deployId } from '../../platform/rules/ids.js';
+import { literal } from '../../platform/rules/markdown.js';
 import { startingSchedule } from '../starting-schedule.js';
 import { admitDeploy, describeService, inspectService, readDeployLog, submitDeploy } from './proxies.js';
 import { reportRefusal } from './report.js';
@@ -53,7 +54,7 @@ export async function deploy(input: unknown): Promise<DeployRun> {
 
 async function outcomeOf(input: unknown, arrival: Arrival): Promise<DeployRun> {
   const answer: { run?: DeployRun } = {};
-  setHandler(finishedSignal, (run) => void (answer.run = run));
+  setHandler(finishedSignal, (run) => void (answer.run = run), internal('The queue gives the outcome.'));
 
   const replyTo = arrival.at;
   const ticket = await admitDeploy(input, arrival);

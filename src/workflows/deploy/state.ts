@@ -7,6 +7,7 @@ import {
   sleep,
   startChild,
 } from '@temporalio/workflow';
+import { internal } from '../../platform/rules/descriptions.js';
 import { type DeployState, deployStateId, mustOutlastRetention } from '../../deploys/rules/deploy.js';
 import { supersededSignal } from '../../deploys/rules/messages.js';
 import { wasReset } from './reset.js';
@@ -17,7 +18,7 @@ const LONGEST_RETRY_MS = 30_000;
 /** Holds a state. With a pause or a version that was rolled back in it, it stays open. */
 export async function deployState(state?: DeployState): Promise<void> {
   let superseded = false;
-  setHandler(supersededSignal, () => void (superseded = true));
+  setHandler(supersededSignal, () => void (superseded = true), internal('A newer state needs this ID.'));
   await condition(() => superseded || !state || !mustOutlastRetention(state));
 }
 

@@ -21,12 +21,16 @@ export function host(input: { host: string }): Promise<void> {
   );
   const slots = new Slots(input.host);
   let visit: Visit | undefined;
-  setHandler(hostStatusQuery, () => ({
-    ...queue.status,
-    begun: visit?.cannotBeCalledOff,
-    drained: visit?.condition.drained,
-    slots: slots.status,
-  }));
+  setHandler(
+    hostStatusQuery,
+    () => ({
+      ...queue.status,
+      begun: visit?.cannotBeCalledOff,
+      drained: visit?.condition.drained,
+      slots: slots.status,
+    }),
+    { description: 'The step of the visit under way, and the waves that wait.' },
+  );
   // Cancelling must not leave a host half-way through a visit; a wave is stopped by aborting the wave.
   return CancellationScope.nonCancellable(async () => {
     // Only the requests that started this workflow have not waited behind a visit.

@@ -3,6 +3,8 @@ import { setCurrentDetails, setHandler } from '@temporalio/workflow';
 import { visitSignal, withdrawVisitSignal } from '../../patching/rules/messages.js';
 import type { HostStatus, VisitRequest } from '../../patching/rules/visit.js';
 import type { Wait } from '../../patching/rules/waits.js';
+import { internal } from '../../platform/rules/descriptions.js';
+import { literal } from '../../platform/rules/markdown.js';
 import { isoTime } from '../../platform/rules/duration.js';
 import { listen } from '../input-guards.js';
 
@@ -32,10 +34,16 @@ export class HostQueue {
   };
 
   constructor(readonly state: HostQueueState) {
-    listen(visitSignal, { id: '', page: '', patches: [], terms: { wave: '' } }, (request) => this.add(request));
-    setHandler(withdrawVisitSignal, (id) => {
-      state.withdrawn = [...state.withdrawn, id].slice(-REMEMBERED_IDS);
-    });
+    listen(visitSignal, 'A wave asks for a visit.', { id: '', page: '', patches: [], terms: { wave: '' } }, (request) =>
+      this.add(request),
+    );
+    setHandler(
+      withdrawVisitSignal,
+      (id) => {
+        state.withdrawn = [...state.withdrawn, id].slice(-REMEMBERED_IDS);
+      },
+      internal('A wave takes back its request.'),
+    );
   }
 
   get status(): Omit<HostStatus, 'begun' | 'drained' | 'slots'> {
@@ -95,6 +103,8 @@ export class HostQueue {
   /** For the `status` query and Temporal's UI. */
   show(step: HostStatus['step'], waves: string[], wait?: Wait): void {
     this.doing = { step, since: wait?.since ?? isoTime(Date.now()), waves, wait };
-    setCurrentDetails(`${wait?.detail ?? `Step: ${step}`}. For ${waves.join(', ')}, since ${this.doing.since}.`);
+    setCurrentDetails(
+      `${wait ? literal(wait.detail) : `Step: ${step}`}. For ${literal(waves.join(', '))}, since ${this.doing.since}.`,
+    );
   }
 }

@@ -5,6 +5,7 @@ import { askAgainSignal, releaseSignal, slotSignal, visitWaitsSignal } from '../
 import { otherSiteText } from '../../patching/rules/other-site.js';
 import type { HostStatus, VisitRequest } from '../../patching/rules/visit.js';
 import { limitWait, type Wait } from '../../patching/rules/waits.js';
+import { internal } from '../../platform/rules/descriptions.js';
 import { isoTime } from '../../platform/rules/duration.js';
 import { limitId, waveId } from '../../platform/rules/ids.js';
 import { listen } from '../input-guards.js';
@@ -54,16 +55,20 @@ export class Slots {
   private inLineSince = new Map<string, string>();
 
   constructor(private readonly host: string) {
-    listen(slotSignal, { limit: '', ticket: '' }, async (answer) => {
+    listen(slotSignal, 'A limit answers.', { limit: '', ticket: '' }, async (answer) => {
       const ticket = this.tickets.get(answer.ticket);
       if (ticket) ticket.answer = answer;
       // A late repeat of a request that we have given up must not hold a slot.
       else await tell(limitId(answer.limit), releaseSignal, { host, ticket: answer.ticket, unsure: true });
     });
-    setHandler(askAgainSignal, (id) => {
-      const ticket = this.tickets.get(id);
-      if (ticket) ticket.isLost = true;
-    });
+    setHandler(
+      askAgainSignal,
+      (id) => {
+        const ticket = this.tickets.get(id);
+        if (ticket) ticket.isLost = true;
+      },
+      internal('A limit has lost a request.'),
+    );
   }
 
   get status(): HostStatus['slots'] {

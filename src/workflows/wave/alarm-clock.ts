@@ -18,7 +18,7 @@ export class AlarmClock {
     if (time <= Date.now()) return;
     if (time < Math.min(...this.alarms)) {
       this.alarms.push(time);
-      void sleep(time - Date.now()).then(() => {
+      void sleep(time - Date.now(), { summary: 'until its next look' }).then(() => {
         this.alarms = this.alarms.filter((alarm) => alarm !== time);
         this.ring();
       });

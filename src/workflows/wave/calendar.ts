@@ -4,6 +4,7 @@ import { hasWork, policyOf, type Rollout, type WaveHost } from '../../patching/r
 import { type Wait, waitingHosts } from '../../patching/rules/waits.js';
 import { append } from '../../platform/rules/lists.js';
 import { local } from '../proxies.js';
+import { ringSummary } from '../summaries.js';
 
 /** How soon a waiting wave notices that a window or freeze was edited. */
 const LATEST_READING_MS = 900_000;
@@ -30,7 +31,10 @@ export class WaveCalendar {
     this.readAgainAt = Infinity;
     // A local activity's input stays out of the history.
     const keys = state.hosts.map(({ key }) => key);
-    const closures = await local.readCalendar(policyOf(state, state.ring), keys);
+    const closures = await local.readCalendar.executeWithOptions(ringSummary(state.ring), [
+      policyOf(state, state.ring),
+      keys,
+    ]);
 
     this.closedHosts = new Map();
     for (const { wait, ranges } of closures) {

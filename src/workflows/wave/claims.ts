@@ -16,6 +16,7 @@ import {
 import type { HostTargets } from '../../patching/rules/visit.js';
 import { waveId } from '../../platform/rules/ids.js';
 import { batch, local, localIfSmall } from '../proxies.js';
+import { ringSummary } from '../summaries.js';
 import { tell } from '../tell.js';
 import { mapLimited } from './concurrency.js';
 import { writeLedger } from './ledger.js';
@@ -66,7 +67,11 @@ export async function claimOrFollow(run: WaveRun, hosts: readonly WaveHost[], lo
     // It was aborted while it planned, and would only have to release them again.
     if (first && state.stop) break;
     const activities = targetCount <= FEW_TARGETS ? localIfSmall(state.hosts.length) : batch;
-    const updates = await activities.claimTargets(policyOf(state, ring), targets, first);
+    const updates = await activities.claimTargets.executeWithOptions(ringSummary(ring, targets), [
+      policyOf(state, ring),
+      targets,
+      first,
+    ]);
     // An answer is bounded in bytes, and may leave out the last hosts.
     if (updates.length < targets.length) batches.unshift({ ...next, hosts: targets.slice(updates.length) });
     for (const update of updates) {
@@ -116,7 +121,7 @@ export async function checkOwnerLeases(state: Rollout): Promise<{ checkAgainAt: 
 
 export async function releaseClaims(run: WaveRun, hosts: readonly WaveHost[]): Promise<void> {
   await mapLimited(batchesOf(run.state, hosts), RELEASES_AT_ONCE, ({ ring, hosts: targets }) =>
-    batch.releaseClaims(policyOf(run.state, ring), targets),
+    batch.releaseClaims.executeWithOptions(ringSummary(ring, targets), [policyOf(run.state, ring), targets]),
   );
   for (const host of hosts) run.noteForFollowers(host);
 }

@@ -1,7 +1,8 @@
 // A wave hands its state to a new run before its history grows too long to replay.
-import { allHandlersFinished, condition } from '@temporalio/workflow';
+import { allHandlersFinished, condition, setCurrentDetails, workflowInfo } from '@temporalio/workflow';
 import type { Rollout } from '../../patching/rules/rollout.js';
 import { encodeRollout } from '../../patching/rules/stored-rollout.js';
+import { workflowLink } from '../../platform/rules/markdown.js';
 import { continueWith, isHistoryLong } from '../history.js';
 import { tellFollowers } from './claims.js';
 import { writeLedger } from './ledger.js';
@@ -31,5 +32,8 @@ export async function tryToContinueAsNew(run: WaveRun): Promise<void> {
   while (run.untoldFollowers.size > 0) await tellFollowers(run);
   await condition(allHandlersFinished);
   if (run.pendingSkips.length > 0 || run.untoldFollowers.size > 0) return;
+  const { namespace, workflowId } = workflowInfo();
+  // Links that were sent out lead to this run.
+  setCurrentDetails(`The wave has gone on in ${workflowLink('a later run', namespace, workflowId)}.`);
   await continueWith(encodeRollout(state), state.hosts.length >= LARGE_WAVE_HOSTS ? LARGE_WAVE_TASK_MS : undefined);
 }

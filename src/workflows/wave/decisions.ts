@@ -11,7 +11,7 @@ import {
   type Steering,
   type Verdict,
 } from '../../patching/rules/decisions.js';
-import { decisionSignals } from '../../patching/rules/messages.js';
+import { decisionDescriptions, decisionSignals } from '../../patching/rules/messages.js';
 import { local } from '../proxies.js';
 import type { WaveRun } from './run.js';
 
@@ -45,11 +45,15 @@ function decide(run: WaveRun, action: Action, steering: Steering): Promise<void>
 
 export function handleDecisions(run: WaveRun): void {
   for (const action of ACTIONS) {
-    setHandler(decisionSignals[action], (payload: unknown) => {
-      const proving = run.state.step === 'done' ? undefined : decide(run, action, readSteering(action, payload));
-      run.clock.ring();
-      return proving;
-    });
+    setHandler(
+      decisionSignals[action],
+      (payload: unknown) => {
+        const proving = run.state.step === 'done' ? undefined : decide(run, action, readSteering(action, payload));
+        run.clock.ring();
+        return proving;
+      },
+      { description: decisionDescriptions[action] },
+    );
   }
 }
 

@@ -13,15 +13,17 @@ import {
 import { cutShortUpdate } from '../../patching/rules/active.js';
 import { type PatchingWorkflows, waveStatusQuery } from '../../patching/rules/messages.js';
 import type { Reconciled } from '../../patching/rules/reconcile/result.js';
-import { hasFailed, hasOpenTargets, hasTarget, isUnreachable, type Rollout } from '../../patching/rules/rollout.js';
+import { hasOpenTargets, hasTarget, needsLook, type Rollout } from '../../patching/rules/rollout.js';
 import { type Snapshot, snapshotOf } from '../../patching/rules/snapshot.js';
 import { totalsText } from '../../patching/rules/text.js';
 import { messageOf } from '../../platform/rules/errors.js';
 import { reconcileId } from '../../platform/rules/ids.js';
+import { literal } from '../../platform/rules/markdown.js';
 import type { NotifyEvent } from '../../platform/rules/notice.js';
 import { some } from '../../platform/rules/text.js';
 import { batch } from '../proxies.js';
 import { readChangedClaims, releaseClaims, tellFollowers } from './claims.js';
+import { STATUS } from './handlers.js';
 import { closePages, writeLedger } from './ledger.js';
 import { announceWave } from './notices.js';
 import type { WaveRun } from './run.js';
@@ -36,7 +38,6 @@ async function reconcileSelf(state: Rollout): Promise<Reconciled | undefined> {
   // A wave that asked for no visit and met no other wave's claim has nothing to compare.
   const metOthers = state.holders.length > 0 || state.hosts.some((host) => hasTarget(host, 'skipped'));
   if (!metOthers && state.hosts.every(({ requests }) => requests === 0)) return undefined;
-  setCurrentDetails("Comparing the claims with the hosts' journals");
   try {
     const { name } = state.rules;
     const { counts, avoided, own } = await executeChild<PatchingWorkflows['reconcile']>('reconcile', {
@@ -68,6 +69,7 @@ export async function windUp(run: WaveRun): Promise<Reconciled | undefined> {
     if (host.cutShort) run.apply(host, 'updated', cutShortUpdate(host, Date.now()));
   }
   state.step = 'done';
+  run.show();
   await writeLedger(state, 'full-pages');
   const reconciled = await reconcileSelf(state);
   await closePages(pagesOf(state));
@@ -76,24 +78,23 @@ export async function windUp(run: WaveRun): Promise<Reconciled | undefined> {
 
 const pagesOf = ({ inputPage, planPages, pages }: Rollout): string[] => [inputPage ?? [], planPages, pages].flat();
 
-export async function conclude(state: Rollout, reconciled?: Reconciled): Promise<Snapshot> {
+export async function conclude(run: WaveRun, reconciled?: Reconciled): Promise<Snapshot> {
+  const { state } = run;
   state.finishedAt = Date.now();
   const snapshot = { ...snapshotOf(state, []), reconciled };
-  setHandler(waveStatusQuery, () => snapshot);
+  setHandler(waveStatusQuery, () => snapshot, STATUS);
   const { status, totals, reason } = snapshot;
   const verdict = `${status === 'aborted' ? 'was aborted' : status}: ${totalsText(totals)}`;
   const summary = reason && status !== 'aborted' ? `${verdict}; ${reason}` : verdict;
   log.info('Wave ended', { wave: snapshot.wave, status, totals });
-  setCurrentDetails(`It ${summary}`);
-  const hosts = state.hosts
-    .filter((host) => hasFailed(host) || isUnreachable(host) || hasTarget(host, 'unsupported'))
-    .map(({ key }) => key);
+  run.show();
+  const hosts = state.hosts.filter(needsLook).map(({ key }) => key);
   const named = hosts.length > 0 ? `${summary}. Look at ${some(hosts)}` : summary;
   await announceWave(state, status as NotifyEvent, named, hosts.length > 0 ? hosts : undefined);
   if (status === 'succeeded') return snapshot;
   // Temporal then shows it as failed and lets the name run again. Clients find the snapshot in the details.
   throw ApplicationFailure.nonRetryable(
-    `Wave ${snapshot.wave} ${summary}.`,
+    `Wave ${snapshot.wave} ${named}.`,
     status === 'aborted' ? 'WaveAborted' : 'WaveFailed',
     snapshot,
   );
@@ -118,8 +119,10 @@ export async function breakDown(run: WaveRun, error: unknown): Promise<void> {
  * The wave was refused before it had a plan. Whoever waits for it gets the error. One that a schedule, a service or
  * Temporal's UI has started would fail unseen, so it is announced and listed.
  */
-export async function reportRefusal({ state }: WaveRun, error: unknown): Promise<never> {
+export async function reportRefusal(run: WaveRun, error: unknown): Promise<never> {
+  const { state } = run;
   const type = (error instanceof ApplicationFailure && error.type) || 'Failed';
+  setCurrentDetails(`### Refused\n\n${literal(messageOf(error), 1000)}`);
   // A second trigger for the same wave is absorbed, and no fault.
   if (workflowInfo().memo?.attended === true || type === 'Duplicate') throw error;
   const message = messageOf(error);

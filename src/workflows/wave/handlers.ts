@@ -39,6 +39,7 @@ import {
   type VisitRequest,
 } from '../../patching/rules/visit.js';
 import { hostWaits } from '../../patching/rules/waits.js';
+import { internal } from '../../platform/rules/descriptions.js';
 import { listen } from '../input-guards.js';
 import type { WaveRun } from './run.js';
 
@@ -131,69 +132,104 @@ function takeAnswer(run: WaveRun, { id, news: update }: VisitAnswer): void {
 }
 
 function handleHosts(run: WaveRun): void {
-  setHandler(awaitsQuery, (host, id) => openRequestOf(run, host, id) !== undefined);
-  setHandler(wantsQuery, (requests) =>
-    requests.map(({ host: key, id }) => {
-      const host = run.host(key);
-      return host !== undefined && openRequestOf(run, key, id) !== undefined && mayStartNow(run, host);
-    }),
+  setHandler(
+    awaitsQuery,
+    (host, id) => openRequestOf(run, host, id) !== undefined,
+    internal('A host asks whether its answer is still awaited.'),
+  );
+  setHandler(
+    wantsQuery,
+    (requests) =>
+      requests.map(({ host: key, id }) => {
+        const host = run.host(key);
+        return host !== undefined && openRequestOf(run, key, id) !== undefined && mayStartNow(run, host);
+      }),
+    internal('Hosts ask whether their visits are still wanted.'),
   );
   // A refusal in the validator leaves nothing in the history, and most invitations are refused.
   setHandler(inviteHostsUpdate, (keys) => acceptInvitations(run, keys), {
+    ...internal('Hosts offer to share their reboots.'),
     validator: (keys: string[]) => requireAnyInvitable(run, keys),
   });
   setHandler(inviteUpdate, (key) => acceptInvitation(run, key), {
+    ...internal('A host offers to share its reboot.'),
     validator: (key: string) => {
       requireInvitable(run, key);
     },
   });
-  listen(visitWaitsSignal, { host: '', id: '' }, ({ host, id, wait }) => {
+  listen(visitWaitsSignal, 'A host waits for a limit.', { host: '', id: '' }, ({ host, id, wait }) => {
     const open = openRequestOf(run, host, id);
     if (open) open.wait = wait;
     run.clock.ring();
   });
-  setHandler(unfinishedQuery, (keys) => unfinishedAmong(run.state, keys));
-  listen(letThroughSignal, { host: '', id: '' }, ({ host, id }) => {
+  setHandler(
+    unfinishedQuery,
+    (keys) => unfinishedAmong(run.state, keys),
+    internal('A host that goes last asks about the others.'),
+  );
+  listen(letThroughSignal, 'A host is no longer kept back.', { host: '', id: '' }, ({ host, id }) => {
     if (openRequestOf(run, host, id)) noteLetThrough(run.state, run.host(host) as WaveHost, Date.now());
     run.clock.ring();
   });
-  listen<VisitAnswer>(visitedSignal, { id: '', news: { record: { host: '' } } }, (answer) => takeAnswer(run, answer));
+  listen<VisitAnswer>(
+    visitedSignal,
+    'A host reports its visit.',
+    { id: '', news: { record: { host: '' } } },
+    (answer) => takeAnswer(run, answer),
+  );
 }
 
 function handleOtherWaves(run: WaveRun): void {
   const { state } = run;
   const ourHosts = (keys: readonly string[]): WaveHost[] => keys.flatMap((key) => run.host(key) ?? []);
-  listen(followSignal, { chain: '', follower: { wave: '' }, hosts: [] }, ({ chain, follower, hosts }) => {
-    // It is meant for an earlier run of this wave's name.
-    if (chain !== state.chain) return;
-    const place = placeOfWave(state.followers, follower);
-    for (const host of ourHosts(hosts)) {
-      if (!host.followedBy.includes(place)) host.followedBy.push(place);
-    }
-  });
-  listen(recheckSignal, [], (hosts) => {
+  listen(
+    followSignal,
+    'Another wave waits for our claims.',
+    { chain: '', follower: { wave: '' }, hosts: [] },
+    ({ chain, follower, hosts }) => {
+      // It is meant for an earlier run of this wave's name.
+      if (chain !== state.chain) return;
+      const place = placeOfWave(state.followers, follower);
+      for (const host of ourHosts(hosts)) {
+        if (!host.followedBy.includes(place)) host.followedBy.push(place);
+      }
+    },
+  );
+  listen(recheckSignal, 'Claims of another wave have changed.', [], (hosts) => {
     for (const host of ourHosts(hosts)) advanceHost(host, { kind: 'claims-changed' });
     run.clock.ring();
   });
 }
 
+export const STATUS = { description: 'The progress, with the first 100 hosts and targets.' };
+
 function handleClients(run: WaveRun): void {
   const { state, calendar } = run;
-  setHandler(waveStatusQuery, () => snapshotOf(state, calendar.waits()));
-  setHandler(progressQuery, () => progressOf(state, calendar.waits()));
-  setHandler(outlineQuery, () => {
-    const needsOutline = isLarge(state) && state.finishedAt === undefined;
-    return needsOutline ? outlineOf(state, progressOf(state, calendar.waits())) : snapshotOf(state, calendar.waits());
+  setHandler(waveStatusQuery, () => snapshotOf(state, calendar.waits()), STATUS);
+  setHandler(progressQuery, () => progressOf(state, calendar.waits()), {
+    description: 'The totals, what it waits for, and the hosts in hand.',
   });
+  setHandler(
+    outlineQuery,
+    () => {
+      const needsOutline = isLarge(state) && state.finishedAt === undefined;
+      return needsOutline ? outlineOf(state, progressOf(state, calendar.waits())) : snapshotOf(state, calendar.waits());
+    },
+    internal('The status of a large wave, in a packed form.'),
+  );
   setHandler(
     frozenPlanQuery,
     () => ({ chain: state.chain, rules: state.rules, inputPage: state.inputPage, planPages: state.planPages }),
-    { description: 'Internal: where "wavelock wave review" finds the frozen plan.' },
+    internal('Where "wavelock wave review" finds the frozen plan.'),
   );
-  setHandler(whyQuery, (key) => {
-    const host = run.host(key);
-    return host && hasWork(host) && state.step !== 'done' ? hostWaits(state, host, calendar.waitOf(host)) : null;
-  });
+  setHandler(
+    whyQuery,
+    (key) => {
+      const host = run.host(key);
+      return host && hasWork(host) && state.step !== 'done' ? hostWaits(state, host, calendar.waitOf(host)) : null;
+    },
+    { description: 'What keeps one host waiting. Give its name in quotes, such as "web1".' },
+  );
 }
 
 export function handleMessages(run: WaveRun): void {

@@ -1,3 +1,4 @@
+import { workflowInfo } from '@temporalio/workflow';
 import type { Rollout } from '../../patching/rules/rollout.js';
 import { shortHash } from '../../platform/rules/ids.js';
 import type { NotifyEvent } from '../../platform/rules/notice.js';
@@ -13,6 +14,6 @@ export function announceWave(
 ): Promise<void> {
   const occasions: Partial<Record<NotifyEvent, string>> = { approval: `-${ring + 1}`, stalled: `-${shortHash(what)}` };
   const id = `${chain}-${event}${occasion ?? occasions[event] ?? ''}`;
-  const text = `Wave ${rules.name}${rules.ticket ? ` (${rules.ticket})` : ''} ${what}.`;
-  return announce({ id, event, wave: rules.name, text, hosts });
+  const text = `${rules.name ? `Wave ${rules.name}` : 'A wave'}${rules.ticket ? ` (${rules.ticket})` : ''} ${what}.`;
+  return announce({ id, event, wave: rules.name, text, hosts, runId: workflowInfo().runId });
 }

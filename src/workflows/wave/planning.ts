@@ -22,7 +22,10 @@ export async function probe(prepared: Prepared): Promise<Plan> {
   const { rules, seedPages, inputPage } = prepared;
   const owner = { wave: rules.name, chain: workflowInfo().firstExecutionRunId };
   const batches = await unwrapped(
-    mapLimited(seedPages, BATCHES_AT_ONCE, (page) => remote.probeHosts(owner, rules, page)),
+    mapLimited(seedPages, BATCHES_AT_ONCE, (page) => {
+      const summary = `batch ${seedPages.indexOf(page) + 1} of ${seedPages.length}`;
+      return remote.probeHosts.executeWithOptions({ summary }, [owner, rules, page]);
+    }),
   );
   const review = reviewPlan(prepared, batches);
   if (review.kind === 'accepted') return review.plan;

@@ -1,13 +1,19 @@
 // One run of a wave. `state` is handed on when it continues as new, and the rest is worked out again.
-import { metricMeter } from '@temporalio/workflow';
+import { metricMeter, setCurrentDetails } from '@temporalio/workflow';
 import type { Steering } from '../../patching/rules/decisions.js';
+import { waveDetails } from '../../patching/rules/details.js';
 import type { HostRecord } from '../../patching/rules/ledger.js';
-import { applyUpdate, type Rollout, type WaveHost } from '../../patching/rules/rollout.js';
+import { isBad } from '../../patching/rules/outcomes.js';
+import { applyUpdate, needsLook, type Rollout, type WaveHost } from '../../patching/rules/rollout.js';
 import type { HostUpdate } from '../../patching/rules/visit.js';
+import { type Wait, waitsOf } from '../../patching/rules/waits.js';
 import { cached } from '../../platform/rules/lists.js';
 import { AlarmClock } from './alarm-clock.js';
 import { WaveCalendar } from './calendar.js';
 import { Signatures } from './signatures.js';
+
+/** More than the details have room for. */
+const FAULTS_KEPT = 100;
 
 export class WaveRun {
   readonly clock = new AlarmClock();
@@ -29,6 +35,7 @@ export class WaveRun {
   selection?: string[];
   /** When a target last got its outcome, or this run began. */
   movedAt = Date.now();
+  private readonly faults = new Map<string, string>();
   private hostsByKey = new Map<string, WaveHost>();
   private readonly countedSteals = new Set<string>();
 
@@ -48,6 +55,7 @@ export class WaveRun {
   apply(host: WaveHost, kind: 'updated' | 'visited', update: HostUpdate): void {
     applyUpdate(this.state, host, kind, update);
     this.count(update.record);
+    this.noteFault(host, update.record);
     if (update.record.targets.some(({ outcome }) => outcome !== 'pending')) this.movedAt = Date.now();
   }
 
@@ -56,6 +64,17 @@ export class WaveRun {
     for (const follower of host.followedBy.splice(0)) {
       cached(this.untoldFollowers, follower, () => new Set<string>()).add(host.key);
     }
+  }
+
+  /** Brings what Temporal's UI shows up to date. That adds nothing to the history. */
+  show(waits: readonly Wait[] = waitsOf(this.state, [])): void {
+    setCurrentDetails(waveDetails(this.state, waits, this.faults));
+  }
+
+  private noteFault(host: WaveHost, { targets, detail }: HostRecord): void {
+    if (this.faults.size >= FAULTS_KEPT || !needsLook(host)) return;
+    const fault = targets.find(({ outcome }) => isBad(outcome))?.detail ?? detail;
+    if (fault !== undefined) this.faults.set(host.key, fault);
   }
 
   private count({ targets, steals = [] }: HostRecord): void {

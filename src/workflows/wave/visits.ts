@@ -7,6 +7,7 @@ import { book, nextTurns, requestBatches, withdrawsAll } from '../../patching/ru
 import type { OpenRequest, WaveHost } from '../../patching/rules/rollout.js';
 import { hostId } from '../../platform/rules/ids.js';
 import { localIfSmall } from '../proxies.js';
+import { ringSummary } from '../summaries.js';
 import { tell } from '../tell.js';
 import type { WaveRun } from './run.js';
 
@@ -31,7 +32,9 @@ export async function requestVisits(run: WaveRun): Promise<{ lookAgainAt: number
   // The withdrawal may have found no workflow to take it, so the host must ask the wave before it starts.
   const sending = due.map(({ request, withdrawn }) => (withdrawn ? { ...request, repeat: true as const } : request));
   for (const requests of requestBatches(sending)) {
-    await localIfSmall(state.hosts.length).requestVisits(requests);
+    await localIfSmall(state.hosts.length).requestVisits.executeWithOptions(ringSummary(state.ring, requests), [
+      requests,
+    ]);
   }
   const nextRound = isTooSoon ? run.noRequestsBefore : nextTimeToAsk(state, roundBegan);
   return { lookAgainAt: Math.min(nextRound, ...openRequests.map(sendAgainAt)) };

@@ -86,6 +86,12 @@ export class HostWatch {
     return Infinity;
   }
 
+  /** It has announced one, and nothing has moved since. */
+  get isAtStandstill(): boolean {
+    const { state, movedAt } = this.run;
+    return this.announcedStandstill === movedAt && state.step === 'work' && state.openRequests.size === 0;
+  }
+
   /** Starts a look if one is due. It runs beside the main loop, which it wakes. Gives the time of the next. */
   lookIfDue(): number {
     const { state, clock } = this.run;

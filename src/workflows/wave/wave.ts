@@ -5,12 +5,10 @@ import {
   CancellationScope,
   condition,
   TemporalFailure,
-  setCurrentDetails,
   upsertMemo,
   upsertSearchAttributes,
   workflowInfo,
 } from '@temporalio/workflow';
-import { activeOf, describeActive } from '../../patching/rules/active.js';
 import { isHeld } from '../../patching/rules/approvals.js';
 import type { Reconciled } from '../../patching/rules/reconcile/result.js';
 import { nextDeadline, reasonToStop } from '../../patching/rules/budgets.js';
@@ -19,11 +17,14 @@ import { advanceRing, awaitsApproval } from '../../patching/rules/rings.js';
 import { hasOpenTargets, type Rollout, unplannedRollout } from '../../patching/rules/rollout.js';
 import type { Snapshot } from '../../patching/rules/snapshot.js';
 import { decodeRollout, type StoredRollout } from '../../patching/rules/stored-rollout.js';
-import { describeWait, noteWaits } from '../../patching/rules/waits.js';
+import { noteWaits } from '../../patching/rules/waits.js';
+import { namesFile } from '../../patching/rules/wave-files.js';
 import { waveId } from '../../platform/rules/ids.js';
 import { SEARCH_ATTRIBUTES } from '../../platform/rules/search.js';
+import { unwrapped } from '../failures.js';
 import { isContinued } from '../history.js';
-import { reasonToKeepGateOrAsReleased, reportsBreakdown } from '../released.js';
+import { local } from '../proxies.js';
+import { reasonToKeepGateOrAsReleased, reportsBreakdown, startsFiles } from '../released.js';
 import { followApprovals, guardPlan, handleApprovals, needsDigest, nextGuardReading } from './approvals.js';
 import {
   checkOwnerLeases,
@@ -36,6 +37,7 @@ import {
 import { isDueToContinue, tryToContinueAsNew } from './continuing.js';
 import { abortOnCancellation, applyPendingSkips, handleDecisions } from './decisions.js';
 import { breakDown, conclude, reportRefusal, windUp } from './ending.js';
+import { Flag } from './flag.js';
 import { forward } from './forward.js';
 import { handleMessages } from './handlers.js';
 import { writeLedger } from './ledger.js';
@@ -45,10 +47,28 @@ import { WaveRun } from './run.js';
 import { requestVisits, withdrawRequests } from './visits.js';
 import { HostWatch } from './watch.js';
 
-const SLOW_HOSTS_SHOWN = 20;
-
-/** The input is a wave as its file has it, a retry, or the stored state of the run before this one. */
+/** The input is a wave as its file has it, the name of such a file, a retry, or the stored state of the run before. */
 export function wave(input: unknown): Promise<Snapshot> {
+  const lacksName = !isContinued() && namesFile(input) && typeof input.name !== 'string';
+  return lacksName && startsFiles() ? nameAndRun(input) : runUnderItsName(input);
+}
+
+/** Only the name is read here, since it decides the ID. Planning reads the file again, so its hosts fill no history. */
+async function nameAndRun(input: object): Promise<Snapshot> {
+  const { requestedBy: _requester, ...request } = input as { requestedBy?: unknown };
+  let name: string;
+  try {
+    name = await unwrapped(local.nameOfWaveFile(request));
+  } catch (error) {
+    if (!(error instanceof ApplicationFailure)) throw error;
+    const { workflowId, firstExecutionRunId, startTime } = workflowInfo();
+    const meant = /^wave\/(.*)/.exec(workflowId)?.[1] ?? '';
+    return reportRefusal(new WaveRun(unplannedRollout(meant, firstExecutionRunId, startTime.getTime())), error);
+  }
+  return runUnderItsName({ ...input, name });
+}
+
+function runUnderItsName(input: unknown): Promise<Snapshot> {
   const { workflowId, firstExecutionRunId, startTime } = workflowInfo();
   let state: Rollout;
   if (isContinued()) {
@@ -65,6 +85,10 @@ export function wave(input: unknown): Promise<Snapshot> {
   handleMessages(run);
   handleDecisions(run);
   handleApprovals(run);
+  // Signals that came early are handled in the order above, which must stay. Temporal's UI lists them in the order of
+  // their last `listen`, and people should find theirs on top.
+  handleMessages(run);
+  run.show();
   // A cancelled wave still has hosts to wait for and claims to release, so it ends as an abort does.
   CancellationScope.current().cancelRequested.catch(() => abortOnCancellation(run));
   return CancellationScope.nonCancellable(async () => {
@@ -79,7 +103,7 @@ export function wave(input: unknown): Promise<Snapshot> {
       await (state.hosts.length === 0 ? reportRefusal(run, error) : breakDown(run, error));
     }
     if (!run.signatures.isIdle) await condition(() => run.signatures.isIdle);
-    return conclude(state, reconciled);
+    return conclude(run, reconciled);
   });
 }
 
@@ -92,6 +116,7 @@ async function planAndClaim(run: WaveRun, input: unknown): Promise<void> {
   const { rules } = prepared;
   // Probing can take minutes, and the status already shows the wave's settings meanwhile.
   state.rules = rules;
+  run.show();
   run.selection = prepared.seedPages;
   const plan = await probeUnlessStopped(prepared, () => state.stop !== undefined);
   run.selection = undefined;
@@ -115,6 +140,7 @@ async function planAndClaim(run: WaveRun, input: unknown): Promise<void> {
 async function rollOut(run: WaveRun): Promise<void> {
   const { state, calendar } = run;
   const watch = new HostWatch(run);
+  const flag = new Flag(state);
   let checkLeasesAt = 0;
   let announcedGate: number | undefined;
   let isFirstRound = true;
@@ -134,7 +160,7 @@ async function rollOut(run: WaveRun): Promise<void> {
     const reason = reasonToStop(state, now);
     if (reason !== undefined) state.stop ??= { aborted: false, reason };
     const advance = advanceRing(state, now, reasonToKeepGateOrAsReleased);
-    if (state.step === 'done' || (state.stop && state.openRequests.size === 0)) return;
+    if (state.step === 'done' || (state.stop && state.openRequests.size === 0)) return flag.lower();
     if (advance.kind === 'moved') {
       // Each ring can have a window of its own.
       if (state.step === 'work') calendar.markOutdated();
@@ -157,11 +183,8 @@ async function rollOut(run: WaveRun): Promise<void> {
     // 4. Sleep until a message comes, or something falls due.
     const waits = noteWaits(state, calendar.waits(), Date.now());
     const nextLook = Math.min(watch.lookIfDue(), await watch.announceStandstill(waits));
-    const slow = activeOf(state)
-      .filter(({ step }) => step !== 'visiting')
-      .slice(0, SLOW_HOSTS_SHOWN);
-    const lines = [...waits.map(describeWait), ...slow.map((active) => `${active.host}: ${describeActive(active)}`)];
-    setCurrentDetails(lines.join('\n\n') || `Ring ${state.ring + 1} is in hand`);
+    run.show(waits);
+    flag.update(watch.isAtStandstill);
     const leasesDue = isFollowing(state) ? checkLeasesAt : Infinity;
     // `now` is from step 2 on purpose: a deadline that has passed since then starts the next pass at once.
     await run.clock.sleepUntil(

@@ -43,6 +43,7 @@ beforeAll(async () => {
   process.env.HOOK_DEAD = `http://127.0.0.1:${await freePort()}/${SECRET}`;
   site = await Site.create();
   site.configure({
+    console: { url: 'https://patch.corp.example' },
     notify: [
       { urlEnv: 'HOOK_OK', events: ['failed', 'approval', 'aborted', 'duplicate'] },
       { urlEnv: 'HOOK_OK', events: ['failed'] },
@@ -79,7 +80,8 @@ test.concurrent('a notice is posted once, as text, however often it is announced
   expect(postsOf('one', 'ok').map(({ body }) => body)).toEqual([
     {
       ...notice,
-      text: 'R&amp;D: &lt;!channel&gt; *failed*',
+      text: 'R&amp;D: &lt;!channel&gt; *failed*\nhttps://patch.corp.example/waves/december',
+      url: 'https://patch.corp.example/waves/december',
       mrkdwn: false,
       unfurl_links: false,
       at: expect.stringMatching(/^\d{4}-.*Z$/),
@@ -118,7 +120,7 @@ test.concurrent('a refusal ends the delivery, and the URL is in no history', asy
 test.concurrent('a cancelled workflow can still announce', async () => {
   const notice = { id: 'cancelled', event: 'aborted', text: 'x'.repeat(50_000) };
   await (await site.client.workflow.start('cancelledCaller', options('cancelled', notice))).cancel();
-  expect((await until(() => postsOf('cancelled', 'ok')[0])).body.text).toHaveLength(3001);
+  expect((await until(() => postsOf('cancelled', 'ok')[0])).body.text.split('\n')[0]).toHaveLength(3001);
 });
 
 test.concurrent('whoever starts the workflow cannot choose a variable that the config does not name', async () => {
