@@ -1,6 +1,7 @@
 // Temporal's own UI in Chromium, as the embedded server has it.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Locator } from 'playwright-core';
 import { expect, onTestFinished, test } from 'vitest';
 import { useBrowser } from '../support/browser.js';
 import { freePort, until } from '../support/project.js';
@@ -9,6 +10,12 @@ const { project, newPage, picture } = useBrowser();
 const TICKET = 'CHG7 <b>bold</b> [link](http://127.0.0.1:1/) *a* | "b" -- c';
 const HOSTS = ['web1', 'web2', 'web3'];
 const patched = () => HOSTS.filter((host) => existsSync(join(project.dir, host, 'done')));
+
+/** The editor indents its text when it is left, which would move the button from under a click. */
+async function enter(editor: Locator, json: string) {
+  await editor.fill(JSON.stringify(JSON.parse(json), null, 2));
+  await editor.blur();
+}
 
 test('a newcomer follows the links of `up`, starts a wave by its file, and opens its gate', async () => {
   for (const host of HOSTS) project.write(`${host}/${host === 'web2' ? 'fail' : 'fine'}`, '');
@@ -32,7 +39,8 @@ test('a newcomer follows the links of `up`, starts a wave by its file, and opens
 
   await page.goto(form);
   await page.getByRole('button', { name: 'Random UUID' }).click();
-  await page.locator('.cm-content').first().fill('{"file": "security.yaml"}');
+  await page.getByText('Task Queue is Active').waitFor();
+  await enter(page.locator('.cm-content').first(), '{"file": "security.yaml"}');
   await page.getByRole('button', { name: 'Start Workflow' }).click();
   await until(async () => (await project.cli('wave', 'list')).json.waves[0]?.status === 'awaiting-approval');
 
@@ -74,7 +82,7 @@ test('a newcomer follows the links of `up`, starts a wave by its file, and opens
   await dialog.getByRole('button', { name: 'Select a signal' }).click();
   await picture(page, 'temporal-signals');
   await dialog.getByText('Open the gate that waits').click();
-  await dialog.locator('.cm-content').fill(/\{"ring".*\}/.exec(text)![0].replace('your name', 'ana'));
+  await enter(dialog.locator('.cm-content'), /\{"ring".*\}/.exec(text)![0].replace('your name', 'ana'));
   await dialog.getByRole('button', { name: 'Submit' }).click();
 
   const { json } = await project.cli('wave', 'watch', 'security');
