@@ -15,7 +15,7 @@ import { headlineOfAnyAge, hostHistory, listAllWaves, reportOfAnyAge } from './p
 import { planRollback, type RollbackOptions, startRollback } from './patching/client/rollbacks.js';
 import { steer } from './patching/client/steering.js';
 import { listWaveFiles, type PlannedFile, planWaveFile } from './patching/client/wave-files.js';
-import { type StartOptions, Waves } from './patching/client/waves.js';
+import { type RetryOptions, type StartOptions, Waves } from './patching/client/waves.js';
 import type { SavedPlan } from './patching/planning/plan-file.js';
 import type { WaveInput } from './patching/planning/wave-schema.js';
 import type { ClaimReport, PlanReport, WaveReport } from './patching/report/documents.js';
@@ -60,6 +60,7 @@ export type { ExposedHost, ExposureState } from './patching/rules/advisories.js'
 export type { ExposureReport, SyncOptions, SyncReport };
 export type { PlannedFile, WaveFileEntry, WaveFileList, WaveFileRequest };
 export type { DeployLog, Verification, VerifyOptions };
+export type { RetryOptions };
 export type { RollbackOptions, RollbackPlan, StartOptions, WaveHeadline, WaveInput, WaveReport };
 
 export interface ConnectOptions {
@@ -140,11 +141,7 @@ export class Wavelock {
   }
 
   /** Redoes the hosts that need it, with the frozen plan. Resolves once they are claimed. */
-  async retryWave(
-    name: string,
-    hosts?: string | string[],
-    options?: Pick<StartOptions, 'requestedBy' | 'signer'>,
-  ): Promise<void> {
+  async retryWave(name: string, hosts?: string | string[], options?: RetryOptions): Promise<void> {
     await requireWorker(this.client, this.taskQueue);
     await this.waves.retry(name, hosts, options);
   }

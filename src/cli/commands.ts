@@ -73,6 +73,7 @@ function addWaves(program: Command): void {
     .command('retry <name>')
     .description('redo the hosts that need it, with the frozen plan, and watch')
     .option('--hosts <pattern>', 'only these')
+    .option('--reason <text>', 'goes on record')
     .action(run(async () => (await waves()).retry));
   wave
     .command('rollback <name>')

@@ -100,10 +100,14 @@ export async function run(cli: Cli, file: string, options: { plan?: string }): P
   return watchToEnd(cli, waves, input.name);
 }
 
-export async function retry(cli: Cli, name: string, { hosts }: { hosts?: string }): Promise<Result> {
+export async function retry(
+  cli: Cli,
+  name: string,
+  { hosts, reason }: { hosts?: string; reason?: string },
+): Promise<Result> {
   const waves = await connectWaves(cli, 'worker');
   leaveOnInterrupt(cli, name);
-  await waves.retry(name, hosts);
+  await waves.retry(name, hosts, { reason });
   return watchToEnd(cli, waves, name);
 }
 

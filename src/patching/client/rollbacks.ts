@@ -61,5 +61,5 @@ export function startPlannedRollback(
   { wave, rollbackOf }: RollbackPlan,
   options: RollbackOptions,
 ): Promise<void> {
-  return waves.launch(wave, inputOf(wave, rollbackOf, options));
+  return waves.launch(wave, inputOf(wave, rollbackOf, options), { signer: options.signer });
 }

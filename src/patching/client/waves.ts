@@ -51,6 +51,8 @@ export interface StartOptions {
   onProgress?: (progress: Progress) => void;
 }
 
+export type RetryOptions = Pick<StartOptions, 'requestedBy' | 'signer'> & { reason?: string };
+
 const DEFAULT_TASK_QUEUE = 'wavelock';
 
 export class Waves {
@@ -92,12 +94,8 @@ export class Waves {
   }
 
   /** Runs a finished wave again for the hosts that need it, with its frozen plan. Returns once they are claimed. */
-  retry(
-    name: string,
-    hosts?: string | string[],
-    options?: Pick<StartOptions, 'requestedBy' | 'signer'>,
-  ): Promise<void> {
-    return this.launch(name, { name, retry: { hosts } }, options);
+  retry(name: string, hosts?: string | string[], { reason, ...options }: RetryOptions = {}): Promise<void> {
+    return this.launch(name, { name, retry: { hosts, reason } }, options);
   }
 
   /** Resolves when the wave has ended, however it ended. */

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { name, oneOrMore } from '../../platform/files/fields.js';
 
-const note = z.string().trim().min(1).max(300);
+export const note = z.string().trim().min(1).max(300);
 
 export const rollbackSchema = z.strictObject({
   name,

@@ -34,7 +34,7 @@ import {
   unscopedPins,
 } from './from-spec.js';
 import { LastHosts } from './last-hosts.js';
-import { isRollbackInput, type RollbackInput } from './rollback-schema.js';
+import { isRollbackInput, note, type RollbackInput } from './rollback-schema.js';
 import { requireSmall } from './wave-file.js';
 import { readFolderWave } from './wave-folder.js';
 import { type WaveInput, waveSchema, type WaveSpec } from './wave-schema.js';
@@ -54,7 +54,10 @@ export interface SelectionNeeds {
 }
 
 const ORIGIN = { label: 'The wave', type: 'InvalidInput' } as const;
-const retrySchema = z.strictObject({ name, retry: z.strictObject({ hosts: oneOrMore.optional() }) });
+const retrySchema = z.strictObject({
+  name,
+  retry: z.strictObject({ hosts: oneOrMore.optional(), reason: note.optional() }),
+});
 const requesterSchema = z.looseObject({ requestedBy: z.string().trim().min(1).max(MAX_REQUESTER_LENGTH) });
 const sealSchema = z.strictObject({ digest: z.string().max(100), edited: z.boolean() });
 const savedPlanSchema = z.looseObject({
@@ -175,6 +178,7 @@ async function fromLastRun(needs: SelectionNeeds, site: Site, given: unknown, si
   // A host that a person took out stays out, unless it is asked for by name.
   const redo = (record: HostRecord): boolean => needsRetry(record) && (chosen?.has(keyNow(record)) ?? !record.skipped);
   if (!records.some(redo)) refuseWave(`No ${chosen ? 'chosen ' : ''}host of wave ${wave} has anything to retry.`);
+  const asked = retry.reason ? [{ action: 'retry', at: isoTime(Date.now()), reason: retry.reason } as const] : [];
   if (isRollbackInput(input)) {
     const lasts = new Map(records.map((record) => [keyNow(record), record]));
     const fresh = await fromRollback(needs, site, input, signal, new Set(lasts.keys()));
@@ -182,14 +186,15 @@ async function fromLastRun(needs: SelectionNeeds, site: Site, given: unknown, si
       const last = lasts.get(record.host) as HostRecord;
       return rollbackForRetry(record, last, redo(last));
     });
-    return { ...fresh, hosts, grants, decisions: snapshot.decisions.filter(({ action }) => action === 'rollback') };
+    const decisions = [...snapshot.decisions.filter(({ action }) => action === 'rollback'), ...asked];
+    return { ...fresh, hosts, grants, decisions };
   }
   const rules = { ...rulesOf(validate(waveSchema, input, ORIGIN), site), plan: snapshot.plan };
   // Another wave's rollback may have taken off what this one found in place.
   const rolledBack = new Set(rollbacks.flatMap(({ hosts }) => hosts.map(({ host }) => host)));
   const isInDoubt = (record: HostRecord): boolean => rolledBack.has(keyNow(record)) && !needsRetry(record);
   const hosts = records.map((record) => selectForRetry(record, redo(record) || isInDoubt(record)));
-  const decisions = snapshot.decisions.filter(({ action }) => action === 'approve');
+  const decisions = [...snapshot.decisions.filter(({ action }) => action === 'approve'), ...asked];
   const warnings = rules.plan?.edited ? [EDITED] : [];
   return { input, rules, hosts, pins: [], approved, passed, decisions, grants, warnings };
 }

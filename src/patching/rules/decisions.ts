@@ -13,7 +13,7 @@ export type Action = (typeof ACTIONS)[number];
 
 /** Something that a person or service did to a running wave. */
 export interface Decision {
-  action: Action | 'override' | 'rollback' | 'approve-plan';
+  action: Action | 'override' | 'rollback' | 'retry' | 'approve-plan';
   at: string;
   by?: string;
   /** A sign-in has proven `by`. */
@@ -114,12 +114,12 @@ export function recordPlanApproval(
   record(state, { action: 'approve-plan', by, proven: true, groups, reason }, now);
 }
 
-/** An override and a rollback are on record as decisions of the requester. */
+/** An override, a retry and a rollback are on record as decisions of the requester. */
 export function proveRequester(state: Rollout, { id, name }: Person): void {
   const request = { earlier: [], ...state.rules.request, requestedBy: name, requesterId: id };
   state.rules = { ...state.rules, request };
   for (const decision of state.decisions) {
-    const isOwn = decision.action === 'override' || (decision.action === 'rollback' && !request.retry);
+    const isOwn = decision.action === 'override' || decision.action === (request.retry ? 'retry' : 'rollback');
     if (isOwn && decision.by === name) decision.proven = true;
   }
 }

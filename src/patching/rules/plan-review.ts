@@ -59,13 +59,8 @@ export function adoptPlan(state: Rollout, prepared: Prepared, plan: Plan): void 
   state.approved = prepared.approved;
   state.passed = prepared.passed;
   state.warnings.push(...plan.warnings);
-  state.decisions.unshift(...prepared.decisions);
   const { override, request } = prepared.rules;
-  if (override)
-    state.decisions.push({
-      action: 'override',
-      at: isoTime(state.startedAt),
-      by: request?.requestedBy,
-      reason: override.reason,
-    });
+  const asked = { at: isoTime(state.startedAt), by: request?.requestedBy };
+  state.decisions.unshift(...prepared.decisions.map((it) => (it.action === 'retry' ? { ...it, ...asked } : it)));
+  if (override) state.decisions.push({ action: 'override', ...asked, reason: override.reason });
 }

@@ -17,6 +17,7 @@ const ACTIONS: Readonly<Record<Decision['action'], string>> = {
   resume: 'Resumed',
   abort: 'Aborted',
   skip: 'Skipped',
+  retry: 'Asked for the retry',
   rollback: 'Asked for the rollback',
   override: 'Overrode windows or freezes',
 };
