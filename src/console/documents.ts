@@ -186,6 +186,12 @@ export interface Review {
   morePackages: number;
   /** Hosts with a target that has no list of packages: a command patch, or a host that is asked at its turn. */
   unlisted: SomeHosts;
+  /** Only for the whole plan. `asWritten` is the wave in YAML, with its times, rings and any override. */
+  frozen?: Pick<Approval, 'chain' | 'digest'> & {
+    asWritten: string;
+    mayReboot: SomeHosts;
+    expectedToReboot: SomeHosts;
+  };
 }
 
 export interface PlanSummary {

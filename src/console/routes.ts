@@ -77,7 +77,7 @@ export const ROUTES = {
   /** What an approver reads: for the gate of `ring`, or without that for the whole frozen plan. */
   review: get<Doc.Review, { ring?: number }>()('/waves/:name/review'),
   approveGate: post<Doc.Done, Partial<Reasoned> & { ring: number }>()('/waves/:name/approve'),
-  /** Four eyes. `chain` and `digest` are those of the `approval` that was shown. */
+  /** Four eyes. `chain` and `digest` are those of the review that was shown. */
   approvePlan: post<Doc.Done, Partial<Reasoned> & { chain: string; digest: string }>('approve')(
     '/waves/:name/approve-plan',
   ),

@@ -100,8 +100,8 @@ export class TestConsole {
     return { listen: new URL(this.url).host, url: this.url, oidc: this.provider?.settings };
   }
 
-  async start(site: Project, env = {}) {
-    this.process = site.start(['console'], { OIDC_SECRET: CLIENT_SECRET, ...env });
+  async start(site: Project, env = {}, flags: string[] = []) {
+    this.process = site.start(['console', ...flags], { OIDC_SECRET: CLIENT_SECRET, ...env });
     const { child, output } = this.process;
     this.link = await until(() => {
       if (child.exitCode !== null) throw new Error(`The console ended:\n${output.stderr}`);

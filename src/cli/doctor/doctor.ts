@@ -84,6 +84,7 @@ export async function doctor(cli: Cli, pattern: string | undefined, options: { h
   checks.push(...checkExclusions(config, Date.now()), ...checkApprovals(config, clusterOf(config) !== undefined));
   const deploys = await attempt('deploys', () => checkDeploys(config, clusterOf(config) !== undefined));
   checks.push(...checkHooks(config), ...deploys, ...(await checkService(cli, config)));
+  if (config.console) checks.push(...(await (await import('./console.js')).checkConsole(config)));
   if (options.hosts && inventory && machines.length > 0) {
     cli.say(`Checking ${counted(machines.length, 'host')} from this machine...`);
     const { checkHosts } = await import('./hosts.js');

@@ -1,11 +1,14 @@
 // What the routes' handlers work with.
 import type { Client } from '@temporalio/client';
+import { signerFor } from '../../patching/approvals/signatures.js';
 import { Waves } from '../../patching/client/waves.js';
+import type { Signer } from '../../patching/rules/signed.js';
 import type { WaveHeadline } from '../../patching/rules/snapshot.js';
 import type { Config } from '../../platform/config/schema.js';
 import type { Reloading } from '../../platform/files/reloading.js';
 import { IS_OPEN, onQueue } from '../../platform/temporal/runs.js';
 import type { Answer, Input, Params, RouteName } from '../routes.js';
+import type { Person } from './people.js';
 import { Pulse } from './pulse.js';
 import type { Session } from './sessions.js';
 import { type Freshness, SharedReads } from './shared-reads.js';
@@ -48,6 +51,12 @@ export class Backend {
     this.taskQueue = config.current().taskQueue;
     this.waves = new Waves(client, this.taskQueue);
     this.pulse = new Pulse(client, this.taskQueue);
+  }
+
+  /** Only a provider proves a name, so the holder of the link signs nothing. */
+  signerOf(person: Person): Signer | undefined {
+    if (person.issuer === undefined) return undefined;
+    return signerFor(this.config.current(), this.client.options.namespace, person);
   }
 
   /** The waves that are open, or have just ended. */

@@ -68,10 +68,17 @@ export function guards(url: URL): MiddlewareHandler[] {
   ];
 }
 
+/** `bodyLimit` copies a request that has no length, which Node does only for one of its own class. */
+const asNodesRequest: MiddlewareHandler = (c, next) => {
+  const { url, method, headers, body } = c.req.raw;
+  if (body) c.req.raw = new Request(url, { method, headers, body, duplex: 'half' });
+  return next();
+};
+
 /** These come after the sign-in, so that a stranger's body is never read. */
 export function bodyGuards(url: URL): MiddlewareHandler[] {
   const onError = (): never => {
     throw new Refusal('InvalidInput', `The request is larger than the limit of ${MAX_BODY_KB} KB.`, 413);
   };
-  return [ownPagesOnly(url), bodyLimit({ maxSize: MAX_BODY_KB * 1024, onError })];
+  return [ownPagesOnly(url), asNodesRequest, bodyLimit({ maxSize: MAX_BODY_KB * 1024, onError })];
 }

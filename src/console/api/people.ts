@@ -1,14 +1,11 @@
 // Who someone is, and what the config lets them do.
+import type { Person as Signatory } from '../../patching/rules/signed.js';
 import type { Config } from '../../platform/config/schema.js';
 import { provenance } from '../../platform/provenance.js';
 import { unique } from '../../platform/rules/lists.js';
 import type { Right } from '../routes.js';
 
-export interface Person {
-  /** The provider's `sub`, which unlike a name never changes or passes to someone else. */
-  id: string;
-  name: string;
-  groups: string[];
+export interface Person extends Signatory {
   /** The provider that vouches for all this. Unset for whoever holds the secret link. */
   issuer?: string;
 }

@@ -93,7 +93,8 @@ export class Plans {
 
 type Routes = 'waveFiles' | 'planWave' | 'planRollback' | 'plan' | 'planHosts' | 'startPlan';
 
-export function planHandlers({ waves, pulse }: Backend, reads: WaveReads, plans: Plans): Handlers<Routes> {
+export function planHandlers(backend: Backend, reads: WaveReads, plans: Plans): Handlers<Routes> {
+  const { waves, pulse } = backend;
   const files = new SharedReads<WaveFileList>(1);
 
   return {
@@ -103,7 +104,8 @@ export function planHandlers({ waves, pulse }: Backend, reads: WaveReads, plans:
       await pulse.require('worker');
       return plans.add({ file, by: session.person.name }, async () => {
         const { wave, report, saved } = await pulse.watch(planWaveFile(waves, { file, name, ticket }));
-        const start = (person: Person): Promise<void> => waves.start(wave, { plan: saved, requestedBy: person.name });
+        const start = async (person: Person): Promise<void> =>
+          waves.start(wave, { plan: saved, requestedBy: person.name, signer: backend.signerOf(person) });
         return { ...viewOfPlan(report), report, start };
       });
     },
@@ -118,7 +120,7 @@ export function planHandlers({ waves, pulse }: Backend, reads: WaveReads, plans:
           if ((await latestRun(waves.site, name)).runId !== runId) {
             throw new WavelockError('Duplicate', `Wave ${name} has run again since this plan was made. Plan again.`);
           }
-          await startPlannedRollback(waves, plan, { hosts, reason, by: person.name });
+          await startPlannedRollback(waves, plan, { hosts, reason, by: person.name, signer: backend.signerOf(person) });
         }
         return { ...viewOfRollback(plan), start };
       });

@@ -1,4 +1,6 @@
 // Reading waves, each at the pace at which it can change.
+import type { FrozenPlan } from '../../patching/approvals/frozen-plan.js';
+import { readFrozenPlan } from '../../patching/client/approvals.js';
 import { listAllWaves, reportOfAnyAge, type WaveList } from '../../patching/client/history.js';
 import { readProgress } from '../../patching/client/ledgers.js';
 import type { WaveReport } from '../../patching/report/documents.js';
@@ -19,6 +21,7 @@ export class WaveReads {
   private readonly runs = new SharedReads<Run>();
   private readonly statuses = new SharedReads<WaveReport>(2 * REPORTS_KEPT);
   private readonly reports = new SharedReads<WaveReport>(REPORTS_KEPT);
+  private readonly frozenPlans = new SharedReads<FrozenPlan>(REPORTS_KEPT);
   private readonly members = new SharedReads<WaveMembers>(200);
   private readonly gateLists = new SharedReads<number[]>();
 
@@ -55,6 +58,14 @@ export class WaveReads {
     if (!run || !isRunning(run)) return [];
     const read = async (): Promise<number[]> => (await readProgress(this.backend.client, run)).gates;
     return this.gateLists.get(name, await this.freshnessOf(name), read);
+  }
+
+  /** It stays the same for one attempt. */
+  async frozenPlan(name: string): Promise<FrozenPlan> {
+    const { site, pages } = this.backend.waves;
+    const { planApproval } = await this.status(name);
+    const freshness = planApproval ? { ms: SETTLED_MS, version: planApproval.chain } : await this.freshnessOf(name);
+    return this.frozenPlans.get(name, freshness, () => readFrozenPlan(site, pages, name));
   }
 
   /** A wave's hosts stay the same once it has its plan. */

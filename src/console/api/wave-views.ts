@@ -1,4 +1,7 @@
 // A wave's report, cut to what one view shows. The words and the order are those of the HTML report.
+import { stringify } from 'yaml';
+import { isLeftOut } from '../../hosts/rules/exclusion.js';
+import type { FrozenGroup, FrozenPlan } from '../../patching/approvals/frozen-plan.js';
 import type { TargetReport, WaveReport } from '../../patching/report/documents.js';
 import { troubleGroupsOf } from '../../patching/report/page/attention.js';
 import { type Axis, axisOf, type Interval } from '../../patching/report/page/axis.js';
@@ -6,7 +9,9 @@ import { entriesOf, type HostEntry, isTroubled } from '../../patching/report/pag
 import { hasChanged, versionsIn } from '../../patching/report/page/packages.js';
 import { intervalOf, ticksOf, wavesAtWork, workOf } from '../../patching/report/page/timeline.js';
 import type { ActiveHost } from '../../patching/rules/active.js';
+import { whyNotApprover } from '../../patching/rules/approvals.js';
 import { noTotals, OUTCOMES } from '../../patching/rules/outcomes.js';
+import type { Person } from '../../patching/rules/signed.js';
 import type { WaveHeadline } from '../../patching/rules/snapshot.js';
 import { append, groupBy, unique } from '../../platform/rules/lists.js';
 import type * as Doc from '../documents.js';
@@ -27,7 +32,8 @@ export const isOpen = ({ finishedAt }: Pick<WaveHeadline, 'finishedAt'>): boolea
 
 export const WAVE_FILTERS: Filters<Doc.WaveRow, Doc.WaveFilter> = {
   open: isOpen,
-  gate: ({ status }) => status === 'awaiting-approval',
+  // A plan can be approved while an earlier ring is still at work.
+  gate: ({ status, waiting }) => status === 'awaiting-approval' || waiting.some(({ kind }) => kind === 'approval'),
   stalled: ({ stalled }) => stalled.length > 0,
   ...filtersBy(['paused', 'failed', 'succeeded', 'aborted'], ({ status }: Doc.WaveRow, value) => status === value),
 };
@@ -160,17 +166,56 @@ function partOf(report: WaveReport, hasRing: (ring: number) => boolean): WaveRep
   return { ...report, hosts, targets: report.targets.filter(({ host }) => keys.has(host)) };
 }
 
-/** Without `gate`, all of the plan lies ahead. */
-export function reviewOf(report: WaveReport, gate: number | undefined): Doc.Review {
-  const before = partOf(report, (ring) => ring < (gate ?? 0));
-  const next = partOf(report, (ring) => ring === (gate ?? ring));
-  const pending = next.targets.filter(({ outcome }) => outcome === 'pending');
+function aheadOf(
+  hosts: Parameters<typeof someHosts>[0],
+  pending: readonly Pick<TargetReport, 'host' | 'patch' | 'packages'>[],
+): Omit<Doc.Review, 'before' | 'troubles'> {
   return {
-    before: ringsOf(before, []),
-    troubles: troublesOf(before),
-    next: someHosts(next.hosts),
+    next: someHosts(hosts),
     patches: unique(pending.map(({ patch }) => patch)),
     ...packagesOf(pending),
     unlisted: someHosts(pending.filter(({ packages = [] }) => packages.length === 0)),
   };
+}
+
+export function reviewOfGate(report: WaveReport, gate: number): Doc.Review {
+  const before = partOf(report, (ring) => ring < gate);
+  const next = partOf(report, (ring) => ring === gate);
+  const pending = next.targets.filter(({ outcome }) => outcome === 'pending');
+  return { before: ringsOf(before, []), troubles: troublesOf(before), ...aheadOf(next.hosts, pending) };
+}
+
+/** A package that its host keeps back is listed, since it goes in once the host stops that. */
+export function reviewOfPlan({ chain, digest, input, groups }: FrozenPlan): Doc.Review {
+  const pending = groups.flatMap(({ hosts, patches }) =>
+    patches
+      .filter(({ action }) => action === 'install' || action === 'unknown')
+      .map(({ patch, packages }) => ({ patch, packages: packages?.filter((it) => !isLeftOut(it)) }))
+      .flatMap((target) => hosts.map((host) => ({ host, ...target }))),
+  );
+  const hostsWhere = (fits: (group: FrozenGroup) => boolean): string[] =>
+    groups.filter(fits).flatMap(({ hosts }) => hosts);
+  const frozen = {
+    chain,
+    digest,
+    asWritten: stringify(input, { lineWidth: 0 }),
+    mayReboot: someHosts(hostsWhere(({ rebootPolicy }) => rebootPolicy !== 'never')),
+    expectedToReboot: someHosts(hostsWhere(({ reboot }) => reboot === 'expected')),
+  };
+  return {
+    before: [],
+    troubles: [],
+    ...aheadOf(
+      hostsWhere(() => true),
+      pending,
+    ),
+    frozen,
+  };
+}
+
+export function approvalOf(report: WaveHeadline, person: Person): Doc.Approval | undefined {
+  const { planApproval } = report;
+  if (!planApproval || !isOpen(report) || planApproval.groups.every(({ granted }) => granted)) return undefined;
+  const { chain, digest, groups } = planApproval;
+  return { chain, digest, groups, whyNot: whyNotApprover(planApproval, person) };
 }

@@ -1,15 +1,28 @@
 // The lists of waves, one wave, and the decisions about it.
 import pLimit from 'p-limit';
+import { approvePlan } from '../../patching/client/approvals.js';
 import { steer } from '../../patching/client/steering.js';
 import type { WaveReport } from '../../patching/report/documents.js';
 import type { Action, Steering } from '../../patching/rules/decisions.js';
+import type { Signer } from '../../patching/rules/signed.js';
 import { WavelockError } from '../../platform/rules/errors.js';
 import type { Done, Page, WaveFilter, WaveRow } from '../documents.js';
 import { type Backend, DAY_MS, type Handlers } from './backend.js';
 import { filteredPage, pageOf, search } from './paging.js';
 import type { Session } from './sessions.js';
 import type { WaveReads } from './wave-reads.js';
-import { detailsOf, hostListOf, isOpen, reviewOf, rowOf, sharedWith, WAVE_FILTERS, waveOf } from './wave-views.js';
+import {
+  approvalOf,
+  detailsOf,
+  hostListOf,
+  isOpen,
+  reviewOfGate,
+  reviewOfPlan,
+  rowOf,
+  sharedWith,
+  WAVE_FILTERS,
+  waveOf,
+} from './wave-views.js';
 
 const USUAL_DAYS = 90;
 const FAILED_DAYS = 14;
@@ -54,7 +67,7 @@ export function waveHandlers(backend: Backend, reads: WaveReads): Handlers<Route
   async function decide(action: Action, name: string, { person }: Session, steering: Steering): Promise<Done> {
     // These two are checked against what the wave says. The others are most wanted when no worker is left.
     await pulse.require(action === 'approve' || action === 'skip' ? 'worker' : 'server');
-    await steer(waves.site, action, name, { ...steering, by: person.name });
+    await steer(waves.site, action, name, { ...steering, by: person.name, signer: backend.signerOf(person) });
     reads.forget(name);
     return { done: true };
   }
@@ -73,7 +86,10 @@ export function waveHandlers(backend: Backend, reads: WaveReads): Handlers<Route
       return { ...filteredPage(found, WAVE_FILTERS, input), warnings };
     },
 
-    wave: async ({ params: { name } }) => waveOf(...(await Promise.all([reads.status(name), reads.gates(name)]))),
+    async wave({ params: { name }, session }) {
+      const [report, gates] = await Promise.all([reads.status(name), reads.gates(name)]);
+      return { ...waveOf(report, gates), approval: approvalOf(report, session.person) };
+    },
 
     waveHosts: async ({ params, input }) => hostList(await reads.report(params.name))(input),
 
@@ -85,17 +101,22 @@ export function waveHandlers(backend: Backend, reads: WaveReads): Handlers<Route
     },
 
     async review({ params: { name }, input: { ring } }) {
+      if (ring === undefined) return reviewOfPlan(await reads.frozenPlan(name));
       const report = await reads.report(name);
-      if (ring !== undefined && ring > report.rings)
-        throw new WavelockError('NotFound', `Wave ${name} has no ring ${ring}.`);
-      return reviewOf(report, ring);
+      if (ring > report.rings) throw new WavelockError('NotFound', `Wave ${name} has no ring ${ring}.`);
+      return reviewOfGate(report, ring);
     },
 
     approveGate: ({ params, session, input: { ring, reason } }) =>
       decide('approve', params.name, session, { ring, reason }),
 
-    approvePlan({ params }) {
-      throw new WavelockError('InvalidInput', `The plan of wave ${params.name} waits for no approval.`);
+    async approvePlan({ params: { name }, session, input: { chain, digest, reason } }) {
+      await pulse.require('worker');
+      // The right to approve comes only with a provider.
+      const signer = backend.signerOf(session.person) as Signer;
+      await approvePlan(waves.site, name, { chain, digest, reason, signer });
+      reads.forget(name);
+      return { done: true };
     },
 
     pauseWave: ({ params, session, input: { reason } }) => decide('pause', params.name, session, { reason }),
@@ -103,9 +124,9 @@ export function waveHandlers(backend: Backend, reads: WaveReads): Handlers<Route
     abortWave: ({ params, session, input: { reason, now } }) => decide('abort', params.name, session, { reason, now }),
     skipHost: ({ params, session, input: { reason, host } }) => decide('skip', params.name, session, { reason, host }),
 
-    async retryWave({ params: { name }, session, input: { hosts } }) {
+    async retryWave({ params: { name }, session: { person }, input: { hosts, reason } }) {
       await pulse.require('worker');
-      await waves.retry(name, hosts, { requestedBy: session.person.name });
+      await waves.retry(name, hosts, { reason, requestedBy: person.name, signer: backend.signerOf(person) });
       reads.forget(name);
       return { done: true };
     },

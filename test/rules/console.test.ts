@@ -1,0 +1,85 @@
+// The bounds of what the console keeps in memory.
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { Once } from '../../src/console/api/once.js';
+import { MOST_PLANS, Plans } from '../../src/console/api/plans.js';
+import { MOST_FOR_ONE_PERSON, MOST_SESSIONS, SESSION_MS, Sessions } from '../../src/console/api/sessions.js';
+import { SharedReads } from '../../src/console/api/shared-reads.js';
+
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => void vi.useRealTimers());
+
+const person = (id: string) => ({ id, name: id, groups: [] });
+const never = () => new Promise<never>(() => {});
+
+test('a session ends with its time', () => {
+  const sessions = new Sessions();
+  const { id } = sessions.begin(person('ann'));
+  vi.advanceTimersByTime(SESSION_MS - 1);
+  expect(sessions.find(id)).toBeDefined();
+  vi.advanceTimersByTime(1);
+  expect(sessions.find(id)).toBeUndefined();
+});
+
+test("one person's sign-ins end only their own sessions, and all sessions are bounded", () => {
+  const sessions = new Sessions();
+  const ann = sessions.begin(person('ann'));
+  const open = (all: { id: string }[]) => all.filter(({ id }) => sessions.find(id));
+  const bobs = Array.from({ length: 2 * MOST_SESSIONS }, () => sessions.begin(person('bob')));
+  expect(open([ann, ...bobs])).toEqual([ann, ...bobs.slice(-MOST_FOR_ONE_PERSON)]);
+  const others = Array.from({ length: MOST_SESSIONS }, (_, number) => sessions.begin(person(`${number}`)));
+  expect(open([ann, ...bobs, ...others])).toEqual(others);
+});
+
+test('a read is shared until its time is up, its version changes, or it is forgotten', async () => {
+  const reads = new SharedReads<number>();
+  let count = 0;
+  const get = (version = 'a') => reads.get('key', { ms: 1000, version }, async () => ++count);
+  expect(await Promise.all([get(), get()])).toEqual([1, 1]);
+  vi.advanceTimersByTime(999);
+  expect(await get()).toBe(1);
+  vi.advanceTimersByTime(1);
+  expect([await get(), await get('b')]).toEqual([2, 3]);
+  reads.forget('key');
+  expect(await get('b')).toBe(4);
+});
+
+test('a slow read is kept longer, a failure only for a moment, and too many at once are refused', async () => {
+  const reads = new SharedReads<string>();
+  const slow = reads.get('slow', { ms: 1000 }, () => new Promise((resolve) => setTimeout(resolve, 3000, 'first')));
+  await vi.advanceTimersByTimeAsync(3000 + 11_000);
+  expect(await reads.get('slow', { ms: 1000 }, async () => 'second')).toBe(await slow);
+
+  await expect(reads.get('bad', { ms: 60_000 }, () => Promise.reject(new Error('down')))).rejects.toThrow('down');
+  vi.advanceTimersByTime(1000);
+  expect(await reads.get('bad', { ms: 60_000 }, async () => 'up')).toBe('up');
+
+  for (let key = 0; key < 32; key++) void reads.get(`${key}`, { ms: 1000 }, never);
+  await expect(reads.get('one more', { ms: 1000 }, never)).rejects.toMatchObject({ type: 'Busy' });
+});
+
+test('a request that failed can be sent again, and one that succeeded is not done again', async () => {
+  const once = new Once();
+  const act = vi.fn().mockRejectedValueOnce(new Error('no')).mockResolvedValue('done');
+  await expect(once.run('key', {}, act)).rejects.toThrow('no');
+  expect([await once.run('key', {}, act), await once.run('key', {}, act)]).toEqual(['done', 'done']);
+  expect(act).toHaveBeenCalledTimes(2);
+});
+
+test('plans are bounded in number and age, and a start that was refused can be tried again', async () => {
+  const plans = new Plans();
+  const start = vi.fn().mockRejectedValueOnce(new Error('no')).mockResolvedValue(undefined);
+  const ids: string[] = [];
+  while (ids.length <= MOST_PLANS) {
+    ids.push(plans.add({ by: 'ann' }, async () => ({ start }) as any).id);
+    await vi.advanceTimersByTimeAsync(0);
+  }
+  expect(() => plans.get(ids[0]!)).toThrow('no longer kept');
+  await expect(plans.start(ids[1]!, person('ann'))).rejects.toThrow('no');
+  await Promise.all([1, 2].map(() => plans.start(ids[1]!, person('ann'))));
+  expect([start.mock.calls.length, plans.get(ids[1]!).shown.state]).toEqual([2, 'started']);
+  vi.advanceTimersByTime(3_600_000);
+  expect(() => plans.get(ids[2]!)).toThrow('no longer kept');
+
+  for (let count = 0; count < 4; count++) plans.add({ by: 'ann' }, never);
+  expect(() => plans.add({ by: 'ann' }, never)).toThrow('4 plans are being made');
+});
