@@ -1,4 +1,4 @@
-# A wavelock worker. Temporal's worker needs glibc, so Alpine will not do.
+# A wavelock worker, or with another command its console. Temporal's worker needs glibc, so Alpine will not do.
 ARG NODE_IMAGE=node:22.22.0-bookworm-slim
 
 FROM ${NODE_IMAGE} AS build

@@ -1,4 +1,4 @@
-# PostgreSQL for Temporal and the records, Temporal with its UI, and a wavelock worker. See docs/operations.md.
+# PostgreSQL for Temporal and the records, Temporal with its UI, and wavelock's worker and console. See docs/operations.md.
 # Temporal has no authentication here, so ports are published on loopback only.
 name: wavelock
 
@@ -125,6 +125,37 @@ services:
     depends_on:
       namespace: { condition: service_completed_successfully }
       records: { condition: service_completed_successfully }
+
+  console:
+    <<: *service
+    build: .
+    # Its log is no place for the link. `docker compose exec console wavelock console --print-link` prints it.
+    command: [console, --listen, '0.0.0.0:8234', --hide-link]
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+    env_file:
+      - { path: '${WAVELOCK_SITE:-./site}/console.env', required: false }
+    volumes:
+      - type: bind
+        source: ${WAVELOCK_SITE:-./site}
+        target: /srv/wavelock
+        read_only: true
+        bind: { create_host_path: false }
+      # It holds the secret, with which the worker checks what the console signs.
+      - worker-state:/srv/wavelock/.wavelock
+    # It reaches no host, so the worker's keys are hidden from it.
+    tmpfs: [/srv/wavelock/ssh]
+    ports:
+      - 127.0.0.1:8234:8234
+    healthcheck:
+      test: [CMD, curl, --fail, --silent, --noproxy, '*', 'http://127.0.0.1:8234/health']
+      interval: 10s
+      start_period: 1m
+    cap_drop: [ALL]
+    security_opt: ['no-new-privileges:true']
+    depends_on:
+      # The worker's container makes the folder on which the volume is mounted.
+      worker: { condition: service_started }
 
 volumes:
   database:

@@ -53,11 +53,13 @@ const timesIn = (file, line) =>
 
 /** Each round offers a new version, so that there is something to do again. */
 async function prepareRound() {
-  mkdirSync(DIR, { recursive: true });
+  mkdirSync(join(DIR, 'waves'), { recursive: true });
   const last = parse(read('wavelock.yaml')) ?? {};
-  const round = Object.keys(last.commandPatches ?? {}).length + 1;
+  const round = Object.keys(last.commandPatches ?? {}).filter((name) => name.startsWith('agent-')).length + 1;
   const patch = `agent-${round}.0`;
-  const install = `sleep 1; echo ${patch} >> installs`;
+  const commandPatch = (name, reboot) => ({
+    [name]: { check: `grep -qsx ${name} installs`, install: `sleep 1; echo ${name} >> installs`, reboot },
+  });
   write(
     'hosts.ini',
     `[web]\n${HOSTS.map((host) => `${host} ansible_connection=local wavelock_folder=hosts/${host}\n`).join('')}`,
@@ -66,9 +68,13 @@ async function prepareRound() {
     inventory: ['hosts.ini'],
     domains: ['practice.example'],
     embedded: last.embedded ?? { port: await freePort(17233), uiPort: await freePort(18233) },
+    console: last.console ?? { listen: `127.0.0.1:${await freePort(18334)}` },
+    waves: 'waves',
     commandPatches: {
       ...last.commandPatches,
-      [patch]: { check: `grep -qsx ${patch} installs`, install, reboot: true },
+      ...commandPatch(patch, true),
+      ...commandPatch(`tools-${round}.0`, false),
+      ...commandPatch(`monitor-${round}.0`, false),
     },
     deploys: {
       site: {
@@ -111,6 +117,25 @@ async function raceDeploys({ round }) {
   console.log(`Deploys, as the site counted them: ${timesIn('deploys', `v${round}`)}`);
 }
 
+/** One wave is left at its gate, and one as a file, so that there is something to do in the console. */
+async function leaveWork({ round }) {
+  const rings = [{ size: 1 }, { approveBefore: true }];
+  const wave = (name) => ({ name: `${name}-${round}`, hosts: 'web', patches: [`${name}-${round}.0`], rings });
+  write('waves/tools.yaml', { ...wave('tools'), ticket: `CHG-${1000 + round}` });
+  write('waves/monitor.yaml', wave('monitor'));
+  await Promise.all([wavelock('wave', 'start', 'waves/tools.yaml'), wavelock('hosts', 'scan')]);
+  console.log(`\nWave tools-${round} patches its canary, and then waits for you to approve the rest in the console.`);
+}
+
+async function start() {
+  const up = async () => JSON.parse(await wavelock('up', '--detach', '--json'));
+  const first = await up();
+  if (first.console) return first;
+  // What an earlier release left running has no console.
+  await wavelock('down');
+  return up();
+}
+
 export async function practise() {
   console.log(
     'These are practice hosts: folders in .practice/, reached by the local transport and patched by commands.',
@@ -119,9 +144,10 @@ export async function practise() {
   const round = await prepareRound();
   const { findTemporal } = await import('../dist/platform/temporal/embedded/binary.js');
   process.env.WAVELOCK_TEMPORAL_BIN = await findTemporal(console.error);
-  const { ui } = JSON.parse(await wavelock('up', '--detach', '--json'));
+  const { ui, consoleError } = await start();
   await overlapWaves(round);
   await raceDeploys(round);
+  await leaveWork(round);
 
   const own = existsSync(join(process.env.INIT_CWD ?? root, 'wavelock.yaml')) ? `-c ${PRACTICE_CONFIG} ` : '';
   console.log(`
@@ -129,5 +155,7 @@ Temporal is still running.
   See it in its UI:  ${ui}
   Try a command:     npm start -- ${own}wave report west-${round.round} --html report.html
   Stop it:           npm start -- ${own}down
-  Go on to real hosts: "npm start -- init", then "npm start -- doctor"; docs/waves.md is the guide.`);
+  Go on to real hosts: "npm start -- init", then "npm start -- doctor"; docs/waves.md is the guide.
+
+${consoleError ?? `Open the console: ${await wavelock('console', '--print-link')}`}`);
 }

@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { RETENTION_DAYS, SEARCH_ATTRIBUTES } from '../../src/platform/rules/search.js';
 import { openDatabase } from '../../src/records/open.js';
+import { Visitor } from '../support/console.js';
 import { Postgres } from '../support/databases.js';
-import { ROOT } from '../support/project.js';
+import { freePort, ROOT } from '../support/project.js';
 import { Site, TEMPORAL } from '../support/site.js';
 
 let site: Site;
@@ -29,10 +30,11 @@ test('images are pinned, ports are on loopback, and what stays up is checked and
   const images = [...services.flatMap(({ image }) => image ?? []), /NODE_IMAGE=(.*)/.exec(read('Dockerfile'))![1]];
   for (const image of images) expect(image).toMatch(/:\d+\.\d+/);
   expect(services.flatMap(({ ports = [] }) => ports.map((it: any) => `${it.host_ip}:${it.published}`))).toEqual([
+    '127.0.0.1:8234',
     '127.0.0.1:7233',
     '127.0.0.1:8233',
   ]);
-  for (const name of ['postgres', 'temporal', 'ui']) {
+  for (const name of ['postgres', 'temporal', 'ui', 'console']) {
     expect(compose.services[name]).toMatchObject({
       restart: 'unless-stopped',
       healthcheck: { test: expect.any(Array) },
@@ -117,7 +119,26 @@ test("the records job can run twice, and makes the database of the worker's URL"
   await db.destroy();
 });
 
-test('systemd accepts the unit', async () => {
-  const unit = join(ROOT, 'production/wavelock-worker.service');
+test("the console's command passes its health check, shares the worker's secret, and logs no link", async () => {
+  const { console: service, worker } = compose.services;
+  const stateOf = ({ volumes }: any) => volumes.find(({ target }: any) => target.endsWith('.wavelock'));
+  expect(stateOf(service)).toEqual(stateOf(worker));
+  const address = `127.0.0.1:${await freePort()}`;
+  const here = (words: string[]) => words.map((word) => word.replace(/[\d.]+:8234/, address));
+  const running = site.start(here(service.command));
+  const [, program, ...args] = here(service.healthcheck.test);
+  await expect.poll(async () => (await site.spawn(program!, args).ended).code, { timeout: 120_000 }).toBe(0);
+
+  const { link } = (await site.cli('console', '--print-link', '--listen', address)).json;
+  const visitor = new Visitor(link);
+  await visitor.open(link);
+  expect(await visitor.call('session')).toMatchObject({ mayOperate: true });
+  running.child.kill('SIGTERM');
+  const { code, stdout, stderr } = await running.ended;
+  expect([code, stdout + stderr]).toEqual([0, expect.not.stringContaining(new URL(link).searchParams.get('key')!)]);
+});
+
+test.each(['worker', 'console'])('systemd accepts the unit of the %s', async (name) => {
+  const unit = join(ROOT, `production/wavelock-${name}.service`);
   expect(await site.spawn('systemd-analyze', ['verify', unit]).ended).toEqual({ code: 0, stdout: '', stderr: '' });
 });

@@ -1,6 +1,7 @@
 import { cpSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { Visitor } from '../support/console.js';
 import { Project, ROOT } from '../support/project.js';
 
 test(
@@ -28,6 +29,14 @@ test(
       expect(stdout).toContain('Avoided: 2 installs and 2 reboots');
       expect(stdout).toContain('web1 1, web2 1, web3 1, web4 1, web5 1, web6 1');
       expect(stdout).toMatch(/already-deployed[^]*as the site counted them: 1[^]*http:\/\/127\.0\.0\.1:\d+/);
+
+      const link = /Open the console: (\S+)\n$/.exec(stdout)![1]!;
+      const visitor = new Visitor(link);
+      await visitor.open(link);
+      await visitor.sees('now', {}, ({ gate }) => gate.rows.some(({ wave }) => wave === `tools-${round}`));
+      expect((await visitor.call('waveFiles')).files).toMatchObject([{ name: `monitor-${round}` }, {}]);
+      expect((await visitor.call('hosts')).total).toBe(6);
+      expect((await visitor.call('deploys')).services).toMatchObject([{ live: { version: `v${round}` } }]);
     }
     expect((await start('wave', 'list')).stdout).toMatch(/west-2 +succeeded/);
   },
