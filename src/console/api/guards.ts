@@ -71,7 +71,7 @@ export function guards(url: URL): MiddlewareHandler[] {
 /** `bodyLimit` copies a request that has no length, which Node does only for one of its own class. */
 const asNodesRequest: MiddlewareHandler = (c, next) => {
   const { url, method, headers, body } = c.req.raw;
-  if (body) c.req.raw = new Request(url, { method, headers, body, duplex: 'half' });
+  if (body) c.req.raw = new Request(url, { method, headers, body, duplex: 'half' } as RequestInit);
   return next();
 };
 
