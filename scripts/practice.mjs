@@ -123,7 +123,8 @@ async function leaveWork({ round }) {
   const wave = (name) => ({ name: `${name}-${round}`, hosts: 'web', patches: [`${name}-${round}.0`], rings });
   write('waves/tools.yaml', { ...wave('tools'), ticket: `CHG-${1000 + round}` });
   write('waves/monitor.yaml', wave('monitor'));
-  await Promise.all([wavelock('wave', 'start', 'waves/tools.yaml'), wavelock('hosts', 'scan')]);
+  await wavelock('hosts', 'scan');
+  await wavelock('wave', 'start', 'waves/tools.yaml');
   console.log(`\nWave tools-${round} patches its canary, and then waits for you to approve the rest in the console.`);
 }
 

@@ -70,9 +70,13 @@ export class Visitor {
     fits: (it: Answer<Name>) => unknown,
     input?: Given<Name>,
   ) {
+    let last: unknown;
     return until(async () => {
       const { status, json } = await this.try(name, params, input);
+      last = json;
       return status === 200 && fits(json) ? (json as Answer<Name>) : undefined;
+    }).catch((cause) => {
+      throw new Error(`${name} never fitted ${fits}. Its last answer: ${JSON.stringify(last)}`, { cause });
     });
   }
 }
