@@ -75,8 +75,10 @@ async function giveUpClaims(run: WaveRun): Promise<void> {
 
 async function askForApproval(state: Rollout, fourEyes: FourEyes): Promise<void> {
   for (const [group, hosts] of heldHosts(state)) {
+    if (fourEyes.asked.includes(group)) continue;
+    // An approval may have come while another group was notified.
     const missing = planApprovalOf(state)?.groups.find((it) => it.group === group && !it.granted);
-    if (!missing || fourEyes.asked.includes(group)) continue;
+    if (!missing) continue;
     fourEyes.asked.push(group);
     const what = `needs ${missingText(missing)} to approve its plan ${fourEyes.digest} in the console, for ${some(hosts)}`;
     await announceWave(state, 'approval', what, hosts, `-plan-${shortHash(`${group} ${fourEyes.digest}`)}`);
