@@ -1,4 +1,5 @@
-// Compiles src/ to dist/, copies the remote scripts and page assets, and bundles the CLI and the workflows.
+// Compiles src/ to dist/, copies the remote scripts and page assets, and bundles the CLI, the console's
+// pages and the workflows.
 import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -27,9 +28,13 @@ try {
   process.exit(1);
 }
 removeLeftovers();
-cpSync(path('src'), path('dist'), { recursive: true, filter: (file) => !file.endsWith('.ts') });
+// Only the bundle of the pages is of use.
+rmSync(path('dist/console/ui'), { recursive: true, force: true });
+const isAsset = (file) => !file.endsWith('.ts') && file !== path('src/console/ui');
+cpSync(path('src'), path('dist'), { recursive: true, filter: isAsset });
 chmodSync(path('dist/cli/main.js'), 0o755);
 await import('./bundle-cli.mjs');
+await import('./bundle-console.mjs');
 await import('./schemas.mjs');
 
 const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');

@@ -1,7 +1,8 @@
 // Joins the CLI and its libraries into a few files in dist/bundle, and writes the libraries' licences beside them.
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { build } from 'esbuild';
+import { licensesOf } from './licenses.mjs';
 import { root } from './setup.mjs';
 
 const dist = join(root, 'dist');
@@ -51,13 +52,4 @@ const { metafile } = await build({
   metafile: true,
 });
 
-const libraries = Object.keys(metafile.inputs).flatMap(
-  (file) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [],
-);
-const notices = [...new Set(libraries)].sort().map((folder) => {
-  const read = (file) => readFileSync(join(root, folder, file), 'utf8');
-  const { name, version, license } = JSON.parse(read('package.json'));
-  const texts = readdirSync(join(root, folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file));
-  return [`${name} ${version} (${license})`, ...texts.map(read)].join('\n\n');
-});
-writeFileSync(join(outdir, 'licenses.txt'), notices.join(`\n${'-'.repeat(80)}\n`));
+writeFileSync(join(outdir, 'licenses.txt'), licensesOf(metafile));

@@ -5,13 +5,14 @@ import type { DeployRun } from '../deploys/rules/deploy.js';
 import type { HostWhy } from '../patching/client/hosts.js';
 import type {
   HostReport,
+  PlanHeadline,
   PlanHost,
-  PlanReport,
   PlanTarget,
   TargetReport,
   WaveReport,
 } from '../patching/report/documents.js';
 import type { Interval } from '../patching/report/page/axis.js';
+import type { Verdict } from '../patching/report/page/verdict.js';
 import type { PlanVerdict } from '../patching/report/plan/concerns.js';
 import type { RollbackTarget } from '../patching/report/rollback.js';
 import type { Label } from '../patching/report/words.js';
@@ -135,6 +136,7 @@ export interface Approval {
 export interface Wave extends Omit<WaveReport, 'targets' | 'hosts' | 'steals' | 'outline'> {
   hosts: number;
   patches: string[];
+  verdict: Verdict;
   ringList: Ring[];
   /** Set while it waits for that. */
   approval?: Approval;
@@ -200,12 +202,14 @@ export interface PlanSummary {
   hosts: number;
   hostsToChange: number;
   hostsToReboot: number;
+  /** Sentences on what it changes, what it leaves out, and the way back. */
+  notes: string[];
   concerns: Entry[];
   packages: PackageCount[];
   morePackages: number;
   warnings: string[];
   /** Unset for a rollback, which has no page in `PAGES` either. */
-  report?: Omit<PlanReport, 'hosts' | 'targets' | 'limits' | 'warnings'> & { verdict: PlanVerdict };
+  report?: PlanHeadline & { verdict: PlanVerdict };
 }
 
 export interface Plan {

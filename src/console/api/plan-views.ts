@@ -1,9 +1,11 @@
 // The plan of a wave or of a rollback, cut to what one view shows.
 import { alike } from '../../patching/report/alike.js';
 import type { PlanReport } from '../../patching/report/documents.js';
+import { exclusionsIn, holdsIn, type LeftOut } from '../../patching/report/left-out.js';
 import { concernsOf, goesIn, hostsOf, verdictOf } from '../../patching/report/plan/concerns.js';
+import { restartsText, rollbackOf, scopeText } from '../../patching/report/plan/effects.js';
 import type { RollbackPlan, RollbackTarget } from '../../patching/report/rollback.js';
-import type { Label } from '../../patching/report/words.js';
+import { few, type Label } from '../../patching/report/words.js';
 import { groupBy } from '../../platform/rules/lists.js';
 import type { Entry, PlanHostRow, PlanSummary } from '../documents.js';
 import { someHosts } from './paging.js';
@@ -12,6 +14,19 @@ import { MOST_ENTRIES, packagesOf } from './wave-views.js';
 export interface PlanView {
   summary: PlanSummary;
   rows: PlanHostRow[];
+}
+
+function notesOn(plan: PlanReport): string[] {
+  const named = (what: string, rows: readonly LeftOut[]): string[] => {
+    const names = rows.map(({ name }) => name);
+    return names.length > 0 ? [`${what}: ${few(names, 8)}.`] : [];
+  };
+  return [
+    `${scopeText(plan)} ${rollbackOf(plan).summary}`,
+    ...(plan.restart === 'services' ? [restartsText(plan)] : []),
+    ...named('Left out by exclusions', exclusionsIn(plan.targets)),
+    ...named('Kept back by the hosts themselves', holdsIn(plan.targets)),
+  ];
 }
 
 export function viewOfPlan(plan: PlanReport): PlanView {
@@ -24,6 +39,7 @@ export function viewOfPlan(plan: PlanReport): PlanView {
     hosts: hosts.length,
     hostsToChange: hostsOf(changes).length,
     hostsToReboot: hosts.filter(({ reboot }) => reboot === 'expected').length,
+    notes: notesOn(plan),
     concerns: concerns.map(({ label, hosts, text }) => ({ ...someHosts(hosts), labels: [label], text })),
     ...packagesOf(changes),
     warnings,
@@ -51,6 +67,7 @@ export function viewOfRollback({ wave, targets, warnings }: RollbackPlan): PlanV
     hosts: rows.length,
     hostsToChange: hostsOf(changes).length,
     hostsToReboot: hostsOf(changes.filter(({ expectsReboot }) => expectsReboot)).length,
+    notes: ['Later waves leave the versions that go back out, as exclusions, until one names them.'],
     concerns: concerns.slice(0, MOST_ENTRIES),
     ...packagesOf(changes),
     warnings,

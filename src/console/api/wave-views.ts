@@ -8,6 +8,7 @@ import { type Axis, axisOf, type Interval } from '../../patching/report/page/axi
 import { entriesOf, type HostEntry, isTroubled } from '../../patching/report/page/hosts.js';
 import { hasChanged, versionsIn } from '../../patching/report/page/packages.js';
 import { intervalOf, ticksOf, wavesAtWork, workOf } from '../../patching/report/page/timeline.js';
+import { verdictOfWave } from '../../patching/report/page/verdict.js';
 import type { ActiveHost } from '../../patching/rules/active.js';
 import { whyNotApprover } from '../../patching/rules/approvals.js';
 import { noTotals, OUTCOMES } from '../../patching/rules/outcomes.js';
@@ -68,7 +69,13 @@ export function ringsOf(report: WaveReport, gates: readonly number[]): Doc.Ring[
 export function waveOf(report: WaveReport, gates: readonly number[]): Doc.Wave {
   const { targets, hosts, steals, outline, ...headline } = report;
   const patches = unique(targets.map(({ patch }) => patch));
-  return { ...headline, hosts: hosts.length, patches, ringList: ringsOf(report, gates) };
+  return {
+    ...headline,
+    hosts: hosts.length,
+    patches,
+    verdict: verdictOfWave(report),
+    ringList: ringsOf(report, gates),
+  };
 }
 
 type Row = HostEntry & { active?: ActiveHost; troubled: boolean };

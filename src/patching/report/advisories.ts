@@ -4,10 +4,14 @@ import { stringify } from 'yaml';
 import { groupBy } from '../../platform/rules/lists.js';
 import { table } from '../../platform/rules/table.js';
 import { counted, some } from '../../platform/rules/text.js';
-import type { ExposedHost, ExposureReport, FeedStatus, FeedSync, SyncReport } from '../rules/advisories.js';
-
-/** A record can gain a package, a release or a fix at any time. */
-const OLD_FEED_MS = 7 * 86_400_000;
+import {
+  type ExposedHost,
+  type ExposureReport,
+  type FeedStatus,
+  type FeedSync,
+  isOldFeed,
+  type SyncReport,
+} from '../rules/advisories.js';
 
 const day = (time: string): string => time.slice(0, 10);
 

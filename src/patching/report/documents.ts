@@ -132,6 +132,9 @@ export interface PlanReport {
   warnings: string[];
 }
 
+/** What is known of a plan without its long lists. */
+export type PlanHeadline = Omit<PlanReport, 'hosts' | 'targets' | 'limits' | 'warnings'>;
+
 export interface ClaimReport {
   host: string;
   patch: string;

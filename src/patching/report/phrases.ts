@@ -4,7 +4,8 @@ import { counted, some } from '../../platform/rules/text.js';
 import { type GroupApproval, missingText } from '../rules/approvals.js';
 import { type Naming, requesterOf } from '../rules/attempts.js';
 import type { OldKernel } from '../rules/reboot.js';
-import type { HostReport, WaveReport } from './documents.js';
+import type { WaveHeadline } from '../rules/snapshot.js';
+import type { HostReport } from './documents.js';
 
 /** The new version, with what it replaces and why it is held. */
 export function versionText({ to, replaces = [], held }: PackageChange): string {
@@ -48,17 +49,17 @@ export function proofText(hasProven: boolean, hasUnproven: boolean): string | un
   return hasUnproven ? NONE_PROVEN : undefined;
 }
 
-export const proofTextOf = ({ provenNames = [], unprovenNames = [] }: WaveReport): string | undefined =>
+export const proofTextOf = ({ provenNames = [], unprovenNames = [] }: WaveHeadline): string | undefined =>
   proofText(provenNames.length > 0, unprovenNames.length > 0);
 
 /** It is the unproven name that gets a mark, since a sender could write any mark into its own. */
 export const markedName = ({ by, proven }: Naming): string | undefined => (by && !proven ? `${by} (unproven)` : by);
 
 /** Where no name is proven, one sentence says so for all. */
-export const nameIn = ({ provenNames }: WaveReport, naming: Naming): string | undefined =>
+export const nameIn = ({ provenNames }: WaveHeadline, naming: Naming): string | undefined =>
   provenNames ? markedName(naming) : naming.by;
 
-export const requesterIn = ({ attempts = [], requestedBy }: WaveReport): Naming => ({
+export const requesterIn = ({ attempts = [], requestedBy }: WaveHeadline): Naming => ({
   ...requesterOf(attempts.findLast(({ retry }) => !retry) ?? attempts.at(-1)),
   by: requestedBy,
 });

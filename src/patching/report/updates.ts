@@ -1,5 +1,4 @@
 // `hosts updates` and `hosts scan`, as text and as a spreadsheet.
-import prettyMs from 'pretty-ms';
 import { cached, compare } from '../../platform/rules/lists.js';
 import { table } from '../../platform/rules/table.js';
 import { counted, some } from '../../platform/rules/text.js';
@@ -7,14 +6,12 @@ import type { FeedStatus } from '../rules/advisories.js';
 import { byUrgency, type FleetUpdates, type HostUpdate } from '../rules/fleet.js';
 import { isOldFeed } from './advisories.js';
 import { spreadsheet } from './spreadsheet.js';
+import { ageOf } from './words.js';
 
 type Host = FleetUpdates['hosts'][number];
 
 /** For each table. A single host's updates are all shown. */
 const MOST_ROWS = 100;
-
-export const ageOf = (time: string, now: string): string =>
-  prettyMs(Math.max(Date.parse(now) - Date.parse(time), 1000), { compact: true });
 
 function riskText({ exploited, severity, security }: HostUpdate): string {
   return [exploited && 'EXPLOITED', severity ?? (security && 'security')].filter(Boolean).join(', ') || '-';

@@ -12,6 +12,12 @@ export interface FeedStatus {
   records: number;
 }
 
+/** A record can gain a package, a release or a fix at any time. */
+const OLD_FEED_MS = 7 * 86_400_000;
+
+export const isOldFeed = ({ newest, syncedAt }: FeedStatus, now: number): boolean =>
+  now - Date.parse(newest ?? syncedAt) > OLD_FEED_MS;
+
 export interface SyncOptions {
   /** Take a feed that has lost over half its records, which is otherwise held to be a broken copy. */
   allowShrink?: boolean;

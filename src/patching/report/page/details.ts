@@ -5,7 +5,7 @@ import { versionText } from '../phrases.js';
 import type { Label } from '../words.js';
 import { legible, Markup } from './markup.js';
 
-type Result = Omit<TargetReport, 'host' | 'outcome'> & { label: Label };
+export type Result = Omit<TargetReport, 'host' | 'outcome'> & { label: Label };
 
 export interface HostDetails {
   notes: readonly (string | false | undefined)[];

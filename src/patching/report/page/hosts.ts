@@ -28,7 +28,7 @@ export function entriesOf(report: WaveReport): HostEntry[] {
     .sort((a, b) => a.host.ring - b.host.ring || a.start - b.start || byName.compare(a.host.host, b.host.host));
 }
 
-const marksOf = ({ host, targets }: HostEntry): Label[] => [
+export const marksOf = ({ host, targets }: HostEntry): Label[] => [
   ...(targets.some(({ excluded }) => excluded?.length) ? [EXCLUSIONS] : []),
   ...stateLabels(host),
 ];
@@ -61,7 +61,7 @@ function head(timeline: Timeline | undefined): Markup {
     }`;
 }
 
-function detailsOf({ host, targets }: HostEntry): HostDetails {
+export function detailsOf({ host, targets }: HostEntry): HostDetails {
   const shared = host.rebootSharedWith && `Its reboot was shared with ${host.rebootSharedWith}.`;
   const restarted = host.restarted && restartedText(host.restarted);
   return {

@@ -1,5 +1,4 @@
 // Templates in which every value is text, unless it is itself the result of a template.
-import { stripVTControlCharacters } from 'node:util';
 
 export class Markup {
   constructor(readonly source: string) {}
@@ -7,9 +6,13 @@ export class Markup {
 
 export type Content = Markup | string | number | false | undefined | readonly Content[];
 
+/** A terminal's codes for colours, cursors, titles and links. Node can strip them, but the console's pages use this too. */
+// eslint-disable-next-line no-control-regex
+const TERMINAL_CODES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([AB0])/g;
+
 /** Logs carry colour codes, and a direction override could make a name read as another. */
 export const legible = (text: string): string =>
-  stripVTControlCharacters(text).replace(/[^\P{Cc}\n\r\t]|[\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
+  text.replace(TERMINAL_CODES, '').replace(/[^\P{Cc}\n\r\t]|[\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
 
 function sourceOf(content: Content): string {
   if (content instanceof Markup) return content.source;

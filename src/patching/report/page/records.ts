@@ -3,6 +3,7 @@ import { groupBy } from '../../../platform/rules/lists.js';
 import { requesterOf } from '../../rules/attempts.js';
 import type { Decision } from '../../rules/decisions.js';
 import type { ReconcileReport } from '../../rules/reconcile/result.js';
+import type { WaveHeadline } from '../../rules/snapshot.js';
 import type { WaveReport } from '../documents.js';
 import { approvalText, nameIn, proofTextOf } from '../phrases.js';
 import { few, plural } from '../words.js';
@@ -27,12 +28,12 @@ const GUARDS = {
   check: 'A fresh check found it installed',
 };
 
-export function decisions(report: WaveReport): Markup {
-  const { attempts = [], planApproval } = report;
-  const proof = proofTextOf(report);
+/** When, what, by whom and why. */
+export function decisionRows(report: WaveHeadline): (string | undefined)[][] {
+  const { attempts = [] } = report;
   // A retry has the approvals of the attempts before it too.
   const all = [...attempts.flatMap((it) => it.decisions ?? []), ...report.decisions];
-  const rows = [...new Map(all.map((it) => [JSON.stringify(it), it])).values()].map(
+  return [...new Map(all.map((it) => [JSON.stringify(it), it])).values()].map(
     ({ action, at, by, proven, reason, ring, host, groups }) => [
       utc(at),
       [
@@ -40,19 +41,31 @@ export function decisions(report: WaveReport): Markup {
         ring !== undefined && ` ring ${ring}`,
         host !== undefined && ` ${host}`,
         groups && ` for ${groups.join(', ')}`,
-      ],
+      ]
+        .filter(Boolean)
+        .join(''),
       nameIn(report, { by, proven }) ?? 'Not given',
       reason,
     ],
   );
-  const table = grid(['When', 'Decision', 'By', 'Reason'], rows);
-  const tries = attempts.map(({ startedAt, finishedAt, retry, status, reason, ...attempt }) => [
+}
+
+/** Its start and end, its kind, by whom, and its result. */
+export function attemptRows(report: WaveHeadline): (string | undefined)[][] {
+  return (report.attempts ?? []).map(({ startedAt, finishedAt, retry, status, reason, ...attempt }) => [
     utc(startedAt),
     finishedAt && utc(finishedAt),
     retry ? 'Retry' : 'Start',
     nameIn(report, requesterOf(attempt)) ?? 'Not given',
     `${STATUS_LABELS[status].text}${reason ? `, since ${reason}` : ''}`,
   ]);
+}
+
+export function decisions(report: WaveReport): Markup {
+  const { planApproval } = report;
+  const proof = proofTextOf(report);
+  const table = grid(['When', 'Decision', 'By', 'Reason'], decisionRows(report));
+  const tries = attemptRows(report);
   return section(
     'decisions',
     'Approvals and decisions',

@@ -41,12 +41,21 @@ export const wavesAtWork = ({ wave, hosts }: WaveReport): string[] => [
   ...new Set([wave, ...hosts.flatMap(({ spans = [] }) => spans.map((span) => span.wave))]),
 ];
 
+/** A tick has its `day` only on an axis of several days. */
+export function tickTexts(
+  { from, to }: Interval,
+  ticks: readonly (string | null)[],
+): { day?: string; clock: string }[] {
+  const severalDays = isoTime(from).slice(0, 10) !== isoTime(to).slice(0, 10);
+  return ticks.map((iso) => ({
+    day: severalDays ? (iso ?? '').slice(5, 10) : undefined,
+    clock: (iso ?? '').slice(11, to - from < 3_600_000 ? 19 : 16),
+  }));
+}
+
 function scaleOf(axis: Axis): Markup {
-  const severalDays = isoTime(axis.from).slice(0, 10) !== isoTime(axis.to).slice(0, 10);
-  const ticks = ticksOf(axis).map((iso) => iso ?? '');
-  const clock = (iso: string): string => iso.slice(11, axis.to - axis.from < 3_600_000 ? 19 : 16);
-  return markup`<div class="scale">${ticks.map(
-    (iso) => markup`<span>${severalDays && markup`${iso.slice(5, 10)}<br>`}${clock(iso)}</span>`,
+  return markup`<div class="scale">${tickTexts(axis, ticksOf(axis)).map(
+    ({ day, clock }) => markup`<span>${day !== undefined && markup`${day}<br>`}${clock}</span>`,
   )}</div>`;
 }
 
@@ -73,17 +82,41 @@ function loadOf(axis: Axis, work: readonly Interval[]): Pick<Timeline, 'load' | 
   return { load, peak };
 }
 
-function legendOf(waves: readonly string[], { cuts }: Axis): Markup {
-  const key = (classes: string, text: string): Markup =>
-    markup`<li><span class="track"><i class="${classes}"></i></span>${text}</li>`;
-  const named = waves.slice(0, COLOURS - 1).map((wave, i) => key(`installing w${i}`, wave));
+/** The one without `classes` is the heading of those after it. */
+export function legendKeys(waves: readonly string[], cuts: readonly Interval[]): { classes?: string; text: string }[] {
   const lengths = cuts.map(({ from, to }) => prettyMs(to - from, { unitCount: 2, secondsDecimalDigits: 0 }));
-  return markup`<ul class="legend">
-    ${key('waiting', 'Waiting')}${key('installing', 'Installing')}${key('rebooting', 'Rebooting')}
-    ${cuts.length > 0 && key('cut', `Idle time, shortened (${lengths.join(', ')})`)}
-    <li class="waves">Waves:</li>${named}
-    ${waves.length >= COLOURS && key(`installing w${COLOURS - 1}`, few(waves.slice(COLOURS - 1), 3))}
-  </ul>`;
+  const others = waves.slice(COLOURS - 1);
+  return [
+    { classes: 'waiting', text: 'Waiting' },
+    { classes: 'installing', text: 'Installing' },
+    { classes: 'rebooting', text: 'Rebooting' },
+    ...(cuts.length > 0 ? [{ classes: 'cut', text: `Idle time, shortened (${lengths.join(', ')})` }] : []),
+    { text: 'Waves:' },
+    ...waves.slice(0, COLOURS - 1).map((text, i) => ({ classes: `installing w${i}`, text })),
+    ...(others.length > 0 ? [{ classes: `installing w${COLOURS - 1}`, text: few(others, 3) }] : []),
+  ];
+}
+
+function legendOf(waves: readonly string[], { cuts }: Axis): Markup {
+  const keys = legendKeys(waves, cuts).map(({ classes, text }) =>
+    classes
+      ? markup`<li><span class="track"><i class="${classes}"></i></span>${text}</li>`
+      : markup`<li class="waves">${text}</li>`,
+  );
+  return markup`<ul class="legend">${keys}</ul>`;
+}
+
+export const barClass = ({ phase, wave }: Pick<Span, 'phase' | 'wave'>, waves: readonly string[]): string =>
+  `${phase} w${Math.min(waves.indexOf(wave), COLOURS - 1)}`;
+
+/** The background that shades the cuts in a track. */
+export function shadingOf(cuts: readonly { left: number; width: number }[]): string | undefined {
+  const stops = cuts.map(({ left, width }) => {
+    const from = percent(left);
+    const to = percent(left + width);
+    return `transparent ${from},var(--cut) ${from} ${to},transparent ${to}`;
+  });
+  return stops.length > 0 ? `linear-gradient(90deg,${stops.join()})` : undefined;
 }
 
 /** Undefined if no host had anything done to it. */
@@ -97,19 +130,17 @@ export function timelineOf(report: WaveReport): Timeline | undefined {
     const left = axis.place(from);
     const right = axis.place(to);
     if (phase === 'waiting' && right <= left) return undefined;
-    const colour = Math.min(waves.indexOf(owner), COLOURS - 1);
-    return markup`<i class="${phase} w${colour}" style="left:${percent(left)};width:${percent(right - left)}"></i>`;
+    const classes = barClass({ phase, wave: owner }, waves);
+    return markup`<i class="${classes}" style="left:${percent(left)};width:${percent(right - left)}"></i>`;
   };
-  const stops = axis.cuts.map(({ from, to }) => {
-    const left = percent(axis.place(from));
-    const right = percent(axis.place(to));
-    return `transparent ${left},var(--cut) ${left} ${right},transparent ${right}`;
-  });
+  const shading = shadingOf(
+    axis.cuts.map(({ from, to }) => ({ left: axis.place(from), width: axis.place(to) - axis.place(from) })),
+  );
   return {
     legend: legendOf(waves, axis),
     scale: scaleOf(axis),
     ...loadOf(axis, work),
-    shading: stops.length > 0 ? `--shading:linear-gradient(90deg,${stops.join()})` : '',
+    shading: shading ? `--shading:${shading}` : '',
     track: ({ spans = [] }) => [
       spans[0] && bar('waiting', wave, { from: axis.from, to: Date.parse(spans[0].from) }),
       spans.map((span) => bar(span.phase, span.wave, intervalOf(span))),

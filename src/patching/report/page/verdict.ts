@@ -1,14 +1,14 @@
 // The top of the page: what a reader needs who reads nothing else.
 import prettyMs from 'pretty-ms';
-import { isInPlace, OUTCOMES } from '../../rules/outcomes.js';
+import { isInPlace, type Outcome, OUTCOMES } from '../../rules/outcomes.js';
 import type { ReconcileReport } from '../../rules/reconcile/result.js';
-import type { WaveStatus } from '../../rules/snapshot.js';
+import type { WaveHeadline, WaveStatus } from '../../rules/snapshot.js';
 import type { WaveReport } from '../documents.js';
 import { verdictText } from '../exclusions.js';
 import { nameIn, requesterIn } from '../phrases.js';
 import { few, figure, type Label, plural } from '../words.js';
 import { type Content, type Markup, markup } from './markup.js';
-import { DIGEST_SHOWN, factList, outcomeLabels, tile, utc } from './words.js';
+import { DIGEST_SHOWN, factList, type Facts, outcomeLabels, tile, utc } from './words.js';
 
 export const STATUS_LABELS: Readonly<Record<WaveStatus, Label>> = {
   running: { text: 'Still running', tone: 'info' },
@@ -32,10 +32,10 @@ function summary({ totals, targets, hosts, rollbackOf }: WaveReport): string {
   return `Patches in place: ${figure(inPlace)} of ${figure(applicable)} that apply, across ${on}.`;
 }
 
-function facts(report: WaveReport): Content {
-  const { ticket, plan, startedAt, finishedAt, ring, rings, targets, rollbackOf, attempts = [] } = report;
+export function waveFacts(report: WaveHeadline, patches: readonly string[]): Facts {
+  const { ticket, plan, startedAt, finishedAt, ring, rings, rollbackOf, attempts = [] } = report;
   const tookMs = finishedAt && Date.parse(finishedAt) - Date.parse(startedAt);
-  return factList({
+  return {
     Ticket: ticket,
     'Requested by': nameIn(report, requesterIn(report)),
     'Saved plan': plan && `${plan.digest.slice(0, DIGEST_SHOWN)}${plan.edited ? ', edited' : ''}`,
@@ -45,23 +45,22 @@ function facts(report: WaveReport): Content {
     Attempts: attempts.length > 1 && String(attempts.length),
     'Ring reached': rings > 1 && `${ring} of ${rings}`,
     Undoes: rollbackOf,
-    Patches:
-      rollbackOf === undefined &&
-      few(
-        targets.map(({ patch }) => patch),
-        12,
-      ),
-  });
+    Patches: rollbackOf === undefined && few(patches, 12),
+  };
+}
+
+/** The outcomes that some target has. */
+export function outcomeCounts(
+  wave: Pick<WaveHeadline, 'totals' | 'rollbackOf'>,
+): (Label & { outcome: Outcome; count: number })[] {
+  const all = OUTCOMES.map((outcome) => ({ ...outcomeLabels(wave)[outcome], outcome, count: wave.totals[outcome] }));
+  return all.filter(({ count }) => count > 0);
 }
 
 function totalsBar(report: WaveReport): Markup {
-  const { totals } = report;
-  const shown = OUTCOMES.filter((outcome) => totals[outcome] > 0).map((it) => ({
-    ...outcomeLabels(report)[it],
-    n: totals[it],
-  }));
-  return markup`<div class="bar">${shown.map(({ tone, n }) => markup`<i class="${tone}" style="flex:${n}"></i>`)}</div>
-    <ul id="totals">${shown.map(({ tone, text, n }) => markup`<li class="${tone}"><b>${figure(n)}</b> ${text}</li>`)}</ul>`;
+  const shown = outcomeCounts(report);
+  return markup`<div class="bar">${shown.map(({ tone, count }) => markup`<i class="${tone}" style="flex:${count}"></i>`)}</div>
+    <ul id="totals" class="totals">${shown.map(({ tone, text, count }) => markup`<li class="${tone}"><b>${figure(count)}</b> ${text}</li>`)}</ul>`;
 }
 
 function tiles({ hosts }: WaveReport, reconcile: ReconcileReport | undefined): Content {
@@ -77,20 +76,40 @@ function tiles({ hosts }: WaveReport, reconcile: ReconcileReport | undefined): C
   ];
 }
 
-export function verdict(report: WaveReport, reconcile: ReconcileReport | undefined): Markup {
-  const { wave, status, compliant, reason, waiting, warnings } = report;
+export interface Verdict extends Label {
+  notes: string[];
+}
+
+export function verdictOfWave(report: WaveReport): Verdict {
+  const { status, compliant, reason } = report;
   const { text, tone } = STATUS_LABELS[status];
   const behind = report.targets.filter(({ newerUpdates }) => newerUpdates).map(({ host }) => host);
-  const notes = [
-    reason,
-    behind.length > 0 && `Newer updates came out after the plan, for ${few(behind, 8)}. A new wave installs them.`,
+  const newer = `Newer updates came out after the plan, for ${few(behind, 8)}. A new wave installs them.`;
+  return {
+    text: `${text} · ${verdictText(report)}`,
+    tone: tone === 'good' && !compliant ? 'warn' : tone,
+    notes: [
+      summary(report),
+      ...(reason ? [`It stopped, since ${reason.replace(/\.$/, '')}.`] : []),
+      ...(behind.length > 0 ? [newer] : []),
+    ],
+  };
+}
+
+export function verdict(report: WaveReport, reconcile: ReconcileReport | undefined): Markup {
+  const { wave, waiting, warnings, targets } = report;
+  const { text, tone, notes } = verdictOfWave(report);
+  const lines = [
+    ...notes,
     ...waiting.map(({ detail }) => `Waiting: ${detail}`),
     ...warnings.map((warning) => `Warning: ${warning}`),
   ];
-  return markup`<header><p class="kicker">${report.rollbackOf === undefined ? 'Patch wave' : 'Rollback'} report</p><h1>${wave}</h1>${facts(report)}</header>
-    <section id="verdict" class="${tone === 'good' && !compliant ? 'warn' : tone}">
-      <h2>${text} · ${verdictText(report)}</h2>
-      <p>${summary(report)}</p>${notes.map((note) => !!note && markup`<p>${note}</p>`)}
+  const patches = targets.map(({ patch }) => patch);
+  const facts = factList(waveFacts(report, patches));
+  return markup`<header><p class="kicker">${report.rollbackOf === undefined ? 'Patch wave' : 'Rollback'} report</p><h1>${wave}</h1>${facts}</header>
+    <section id="verdict" class="${tone}">
+      <h2>${text}</h2>
+      ${lines.map((line) => markup`<p>${line}</p>`)}
     </section>
-    ${totalsBar(report)}<ul id="tiles">${tiles(report, reconcile)}</ul>`;
+    ${totalsBar(report)}<ul id="tiles" class="tiles">${tiles(report, reconcile)}</ul>`;
 }

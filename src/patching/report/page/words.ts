@@ -27,7 +27,7 @@ const ROLLBACK_LABELS: typeof OUTCOME_LABELS = {
   deferred: { text: 'Not all back', tone: 'warn' },
 };
 
-export const outcomeLabels = ({ rollbackOf }: WaveReport): typeof OUTCOME_LABELS =>
+export const outcomeLabels = ({ rollbackOf }: Pick<WaveReport, 'rollbackOf'>): typeof OUTCOME_LABELS =>
   rollbackOf === undefined ? OUTCOME_LABELS : ROLLBACK_LABELS;
 
 export const EXCLUSIONS: Label = { text: 'Exclusions', tone: 'quiet' };
@@ -40,7 +40,8 @@ const REBOOT_LABELS: Readonly<Record<RebootState, Label | undefined>> = {
   unknown: { text: 'Reboot state unknown', tone: 'warn' },
 };
 
-export function stateLabels({ reboot, oldKernel, staleServices, restarted, healthy, drained }: HostReport): Label[] {
+export function stateLabels(host: Omit<HostReport, 'host' | 'ring'>): Label[] {
+  const { reboot, oldKernel, staleServices, restarted, healthy, drained } = host;
   const labels: (Label | false | undefined)[] = [
     healthy === false && { text: 'Unhealthy', tone: 'bad' },
     drained && { text: 'Drained', tone: 'warn' },
@@ -64,8 +65,10 @@ export const utc = (iso: string): string => iso.replace(/T([\d:]{8})(\.\d+)?Z$/,
 export const hostList = (hosts: readonly string[], most = 6): Markup =>
   markup`<b>${figure(hosts.length)}</b>${hosts.length > 0 && `: ${few(hosts, most)}`}`;
 
+export type Facts = Readonly<Record<string, string | 0 | false | undefined>>;
+
 /** Those without a text are left out. */
-export function factList(facts: Readonly<Record<string, string | 0 | false | undefined>>): Markup {
+export function factList(facts: Facts): Markup {
   const entries = Object.entries(facts).filter(([, text]) => text);
   return markup`<dl>${entries.map(([term, text]) => markup`<div><dt>${term}</dt><dd>${text}</dd></div>`)}</dl>`;
 }

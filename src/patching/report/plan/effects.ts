@@ -2,7 +2,7 @@
 import { groupBy } from '../../../platform/rules/lists.js';
 import type { ExpectedReboot } from '../../rules/forecast.js';
 import { NO_WAY_BACK, type NoWayBack, type WayBack } from '../../rules/rollback.js';
-import type { PlanHost, PlanLimit, PlanReport, PlanRing, PlanTarget } from '../documents.js';
+import type { PlanHeadline, PlanHost, PlanLimit, PlanReport, PlanRing, PlanTarget } from '../documents.js';
 import { few, figure, type Label, plural } from '../words.js';
 import { withClockTimes } from '../phrases.js';
 import { type Concern, goesIn, hostsOf } from './concerns.js';
@@ -58,7 +58,7 @@ export function budgetText({ maxFailures, maxUnreachable, ownBudgets }: PlanRing
 }
 
 /** A ring's window, and its times where they are not the wave's. */
-export function timesText({ window, startAt, notAfter }: PlanRing, wave: PlanReport): string {
+export function timesText({ window, startAt, notAfter }: PlanRing, wave: PlanHeadline): string {
   const parts = [
     window && `window ${window}`,
     startAt !== wave.startAt && `from ${startAt}`,
@@ -67,7 +67,7 @@ export function timesText({ window, startAt, notAfter }: PlanRing, wave: PlanRep
   return withClockTimes(parts.filter(Boolean).join(', '));
 }
 
-export function earliestText({ earliest }: Pick<PlanRing, 'earliest'>, { plannedAt }: PlanReport): string {
+export function earliestText({ earliest }: Pick<PlanRing, 'earliest'>, { plannedAt }: PlanHeadline): string {
   if (earliest === undefined) return '';
   return Date.parse(earliest) <= Date.parse(plannedAt) ? 'at once' : withClockTimes(earliest);
 }
@@ -84,7 +84,7 @@ export function waitsOf({ hosts }: PlanReport): { until: string; why: string; ho
   }));
 }
 
-export function overrideText({ override }: PlanReport): string | undefined {
+export function overrideText({ override }: PlanHeadline): string | undefined {
   const crossed = (['windows', 'freezes'] as const).filter((kind) => override?.[kind]);
   return crossed.length > 0 ? `It overrides ${crossed.join(' and ')}: ${override?.reason}` : undefined;
 }

@@ -31,7 +31,7 @@ function labelOf(target: PlanTarget, host: PlanHost): Label {
   return expected === 'failed' ? PLAN_LABELS.failed : OUTCOME_LABELS[expected];
 }
 
-function detailsOf(host: PlanHost, targets: readonly PlanTarget[]): HostDetails {
+export function detailsOf(host: PlanHost, targets: readonly PlanTarget[]): HostDetails {
   const { os, detail, notStarted, waitsFor, hooks, lastIn, staleServices, warnings = [] } = host;
   const results = targets.map((target) => {
     const stays = [...groupBy(target.rollback?.stays ?? [], ({ why }) => NO_WAY_BACK[why])].map(([why, group]) => {
@@ -55,14 +55,9 @@ function detailsOf(host: PlanHost, targets: readonly PlanTarget[]): HostDetails 
   return { notes, results };
 }
 
-function rowOf(plan: PlanReport, host: PlanHost, targets: readonly PlanTarget[]): HostRow {
-  const work = [...groupBy(targets, (target) => labelOf(target, host).text).values()].map((group) => {
-    const packages = new Set(group.filter(goesIn).flatMap(({ packages = [] }) => packages.map(({ name }) => name)));
-    const patches = group.map(({ patch }) => patch);
-    const text = `${few(patches, 3)}${packages.size > 0 ? ` (${plural(packages.size, 'package')})` : ''}`;
-    return { label: labelOf(group[0], host), text };
-  });
-  const isSaid = (label: Label): boolean => work.some((it) => it.label.text === label.text);
+/** What the labels of its targets do not say. */
+export function marksOf(host: PlanHost, targets: readonly PlanTarget[]): { marks: Label[]; outage: Label[] } {
+  const isSaid = (label: Label): boolean => targets.some((it) => labelOf(it, host).text === label.text);
   const marks = [
     host.unreachable && PLAN_LABELS.unreachable,
     host.notStarted && whyNotStarted(host),
@@ -74,6 +69,17 @@ function rowOf(plan: PlanReport, host: PlanHost, targets: readonly PlanTarget[])
   const outage = [host.reboot !== 'none' && REBOOT_FORECASTS[host.reboot], host.restart && RESTARTS].filter(
     (label) => typeof label === 'object',
   );
+  return { marks, outage };
+}
+
+function rowOf(plan: PlanReport, host: PlanHost, targets: readonly PlanTarget[]): HostRow {
+  const work = [...groupBy(targets, (target) => labelOf(target, host).text).values()].map((group) => {
+    const packages = new Set(group.filter(goesIn).flatMap(({ packages = [] }) => packages.map(({ name }) => name)));
+    const patches = group.map(({ patch }) => patch);
+    const text = `${few(patches, 3)}${packages.size > 0 ? ` (${plural(packages.size, 'package')})` : ''}`;
+    return { label: labelOf(group[0], host), text };
+  });
+  const { marks, outage } = marksOf(host, targets);
   const reversibility = reversibilityOf(targets);
   const rollback = reversibility && ROLLBACKS[reversibility];
   const labels = [...work.map(({ label }) => label), ...marks, ...outage];

@@ -34,7 +34,7 @@ export function concerns(plan: PlanReport): Content {
   return section('attention', 'Needs attention', all.slice(0, MAX_ENTRIES).map(entry), moreThan(all));
 }
 
-const REBOOT_POLICIES = { never: 'Never', 'if-needed': 'If needed', 'after-install': 'After any install' };
+export const REBOOT_POLICIES = { never: 'Never', 'if-needed': 'If needed', 'after-install': 'After any install' };
 
 function gateOf({ ring, approveBefore }: PlanRing): Content {
   if (approveBefore) return chip({ text: 'Approval', tone: 'info' });

@@ -1,12 +1,12 @@
 // The top of a plan's page, for a reader who reads nothing else, and the place to sign.
-import type { PlanReport } from '../../documents.js';
+import type { PlanHeadline, PlanReport } from '../../documents.js';
 import { exclusionsIn, holdsIn } from '../../left-out.js';
 import { withClockTimes } from '../../phrases.js';
 import { goesIn, hostsOf, lacksTime, verdictOf } from '../../plan/concerns.js';
 import { overrideText, rollbackOf, scopeText } from '../../plan/effects.js';
 import { few } from '../../words.js';
 import { type Content, type Markup, markup, section } from '../markup.js';
-import { chip, DIGEST_SHOWN, factList, tile } from '../words.js';
+import { chip, DIGEST_SHOWN, factList, type Facts, tile } from '../words.js';
 
 function tiles({ hosts, targets }: PlanReport): Content {
   const rebooting = (state: string): number => hosts.filter(({ reboot }) => reboot === state).length;
@@ -22,24 +22,29 @@ function tiles({ hosts, targets }: PlanReport): Content {
   ];
 }
 
-export function planVerdict(plan: PlanReport): Markup {
-  const { wave, ticket, plannedAt, startAt, notAfter, patches, warnings } = plan;
-  const { text, tone, reasons } = verdictOf(plan);
-  const facts = factList({
+export function planFacts(plan: PlanHeadline): Facts {
+  const { ticket, plannedAt, startAt, notAfter, patches } = plan;
+  return {
     Ticket: ticket,
     Patches: few(patches, 12) || 'None',
     Planned: withClockTimes(plannedAt),
     'Not before': startAt && withClockTimes(startAt),
     'Not after': notAfter && withClockTimes(notAfter),
     Digest: plan.digest.slice(0, DIGEST_SHOWN),
-  });
+  };
+}
+
+export function planVerdict(plan: PlanReport): Markup {
+  const { wave, warnings } = plan;
+  const { text, tone, reasons } = verdictOf(plan);
+  const facts = factList(planFacts(plan));
   const notes = [overrideText(plan), ...warnings.map((warning) => `Warning: ${warning}`)];
   return markup`<header><p class="kicker">Patch wave plan, for approval</p><h1>${wave}</h1>${facts}</header>
     <section id="verdict" class="${tone === 'good' && warnings.length > 0 ? 'warn' : tone}"><h2>${text}</h2>
       <p>${scopeText(plan)} ${rollbackOf(plan).summary}</p>
       ${reasons.length > 0 && markup`<ul>${reasons.map((reason) => markup`<li>${reason}</li>`)}</ul>`}
       ${notes.map((note) => !!note && markup`<p>${note}</p>`)}
-    </section><ul id="tiles">${tiles(plan)}</ul>`;
+    </section><ul id="tiles" class="tiles">${tiles(plan)}</ul>`;
 }
 
 /** `savedAs` is the file that `--out` wrote. Each plan has a digest of its own, so no later one can stand in for it. */

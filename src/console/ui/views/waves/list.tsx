@@ -1,0 +1,97 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { STATUS_LABELS } from '../../../../patching/report/page/verdict.js';
+import type { Label } from '../../../../patching/report/words.js';
+import type { WaveFilter, WaveRow } from '../../../documents.js';
+import { currentSearch, numberIn, PATHS } from '../../address.js';
+import { useAnswer } from '../../api.js';
+import { ForOperators } from '../../parts/action.js';
+import { Loaded } from '../../parts/loaded.js';
+import { Choice, Filter, Pager, SearchBox, Table } from '../../parts/table.js';
+import { Age, Chips, Heading, Warnings, WaveLink } from '../../parts/text.js';
+import { activeText, OutcomeBar, STALLED, waitText } from './parts.js';
+
+const EVERY_MS = 4000;
+
+export const WAVE_FILTERS: Readonly<Record<WaveFilter, string>> = {
+  open: 'Open',
+  gate: 'Awaiting approval',
+  paused: 'Paused',
+  stalled: 'Stalled',
+  failed: 'Failed',
+  succeeded: 'Succeeded',
+  aborted: 'Aborted',
+};
+
+const PERIODS = [
+  ['7', 'Last 7 days'],
+  ['30', 'Last 30 days'],
+  ['', 'Last 90 days'],
+  ['365', 'Last year'],
+] as const;
+
+function labelsOf({ status, compliant, stalled, rollbackOf }: WaveRow): (Label | false)[] {
+  const shortfall = rollbackOf === undefined ? 'Not compliant' : 'Not complete';
+  return [
+    STATUS_LABELS[status],
+    stalled.length > 0 && STALLED,
+    status === 'succeeded' && !compliant && { text: shortfall, tone: 'warn' },
+  ];
+}
+
+function noteOn({ stalled: [stalled], waiting: [wait], reason, ring, rings, finishedAt }: WaveRow): string | false {
+  if (stalled) return `${stalled.host}: ${activeText(stalled)}`;
+  if (wait) return waitText(wait, ring);
+  if (reason) return `Stopped, since ${reason}.`;
+  return !finishedAt && rings > 1 && `Ring ${ring} of ${rings}`;
+}
+
+export const WaveTable = ({ rows, empty }: { rows: readonly WaveRow[]; empty?: ComponentChildren }): VNode => (
+  <Table
+    rows={rows}
+    keyOf={({ wave }) => wave}
+    empty={empty}
+    columns={{
+      Wave: ({ wave }) => <WaveLink name={wave} />,
+      Status: (row) => <Chips labels={labelsOf(row)} />,
+      Progress: (row) => <OutcomeBar {...row} />,
+      Ticket: ({ ticket }) => ticket,
+      By: ({ requestedBy }) => requestedBy,
+      Started: ({ startedAt }) => <Age of={startedAt} />,
+      Note: noteOn,
+    }}
+  />
+);
+
+export const StartLink = (): VNode => (
+  <ForOperators to="start a wave">
+    <a class="button primary" href={PATHS.start()}>
+      Start a wave
+    </a>
+  </ForOperators>
+);
+
+export function WaveList(): VNode {
+  const search = currentSearch<WaveFilter>();
+  const reading = useAnswer('waves', {}, { ...search, days: numberIn('days') }, EVERY_MS);
+  return (
+    <>
+      <Heading title="Waves">
+        <StartLink />
+      </Heading>
+      <div class="controls">
+        <SearchBox label="Name, ticket or requester" />
+        <Filter all="All waves" texts={WAVE_FILTERS} counts={reading.data?.counts} />
+        <Choice label="Period" name="days" options={PERIODS} />
+        <Pager of={reading.data} />
+      </div>
+      <Loaded reading={reading} what="the waves">
+        {({ rows, warnings }) => (
+          <>
+            <Warnings texts={warnings} />
+            <WaveTable rows={rows} empty={search.q || search.show ? 'No wave matches.' : 'No wave ran in that time.'} />
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}
