@@ -2,14 +2,13 @@
 //   npm run bench:fleet -- [--hosts 1000,10000]
 // Exits 1 if an answer is wrong, or if a target is missed.
 import assert from 'node:assert/strict';
-import { fork } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdirSync, openSync, readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { EXPLOITED, hostNumbered, osvRecords } from './support/made-up-fleet.mjs';
+import { EXPLOITED, hostNumbered } from './support/made-up-fleet.mjs';
 import { cpuSeconds, median, peakMB, round, sum } from './support/processes.mjs';
-import { cleaningUp, hardware, inRepo, Project } from './support/project.mjs';
+import { cleaningUp, hardware, Project } from './support/project.mjs';
+import { startFleet } from './support/simulated-fleet.mjs';
 
 const RUNS = 3;
 const MOST_SECONDS = 3;
@@ -23,22 +22,6 @@ const COMMANDS = {
 };
 
 const { values: options } = parseArgs({ options: { hosts: { type: 'string', default: '1000,10000' } } });
-
-async function prepare(project, size) {
-  project.write('hosts.ini', `srv[00001:${String(size).padStart(5, '0')}]\n`);
-  mkdirSync(join(project.dir, 'osv'));
-  for (const record of osvRecords()) project.write(`osv/${record.id}.json`, JSON.stringify(record));
-  project.write('kev.json', JSON.stringify({ vulnerabilities: [{ cveID: EXPLOITED }] }));
-  await project.configure({ inventory: ['hosts.ini'], advisories: { osv: 'osv', kev: 'kev.json' } });
-  const log = join(project.dir, 'worker.log');
-  const stdio = ['ignore', 'ignore', openSync(log, 'w'), 'ipc'];
-  const settings = { cwd: project.dir, env: project.env, stdio, detached: true };
-  const worker = fork(inRepo('bench/support/simulated-worker.mjs'), settings);
-  await Promise.race([once(worker, 'message'), once(worker, 'exit')]);
-  assert.equal(worker.exitCode, null, readFileSync(log, 'utf8'));
-  await project.cli('advisories', 'sync');
-  return worker;
-}
 
 /** Against what the hosts were made to have. Gives the number of pending updates. */
 function check(size, answers) {
@@ -55,7 +38,7 @@ function check(size, answers) {
 }
 
 async function measure(project, size) {
-  const worker = await prepare(project, size);
+  const worker = await startFleet(project, size);
   const row = { hosts: size, scanSeconds: round((await project.cli('hosts', 'scan')).seconds) };
   const answers = {};
   const cpuBefore = cpuSeconds(worker.pid, true);

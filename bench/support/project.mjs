@@ -12,7 +12,7 @@ export const inRepo = (path) => fileURLToPath(new URL(`../../${path}`, import.me
 export const hardware = () =>
   `${cpus().length} x ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.versions.node}`;
 
-async function freePorts() {
+export async function freePorts() {
   const servers = [0, 1].map(() => createServer().listen(0, '127.0.0.1'));
   await Promise.all(servers.map((server) => once(server, 'listening')));
   const [port, uiPort] = servers.map((server) => server.address().port);

@@ -46,5 +46,5 @@ export function useBrowser() {
   const picture = (page: Page, name: string) =>
     page.screenshot({ path: join(pictures, `${name}.png`), fullPage: true });
   const print = (page: Page, name: string) => page.pdf({ path: join(pictures, `${name}.pdf`), format: 'A4' });
-  return { project, open, newPage, picture, print };
+  return { project, open, newPage, picture, print, browser: () => browser };
 }

@@ -1,0 +1,103 @@
+// Uses the console in Chromium on a simulated fleet, and times each view until it has all that it shows.
+//   npm run bench:console -- [--hosts 10000] [--pictures FOLDER]
+// A view is timed twice: the first time the console has to read it, and the second time it has it at hand.
+import { execFileSync, spawn } from 'node:child_process';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { chromium } from 'playwright-core';
+import { EXPLOITED } from './support/made-up-fleet.mjs';
+import { peakMB, round } from './support/processes.mjs';
+import { cleaningUp, freePorts, hardware, inRepo, Project } from './support/project.mjs';
+import { startFleet } from './support/simulated-fleet.mjs';
+
+const PATIENCE_MS = 30 * 60_000;
+const WIDE = { width: 1200, height: 900 };
+const PHONE = { width: 375, height: 700 };
+const WAVE = {
+  name: 'security',
+  ticket: 'CHG-1042',
+  hosts: 'all',
+  patches: ['security'],
+  reboot: 'if-needed',
+  rings: [{ size: 4 }, { size: '25%', approveBefore: true }],
+};
+
+const { values: options } = parseArgs({
+  options: { hosts: { type: 'string', default: '10000' }, pictures: { type: 'string' } },
+});
+const project = new Project();
+let server;
+let browser;
+
+/** Gives the link that signs in. */
+async function startConsole() {
+  const args = [inRepo('dist/cli/main.js'), 'console', '--listen', `127.0.0.1:${(await freePorts()).port}`];
+  server = spawn(process.execPath, args, { cwd: project.dir, env: project.env, stdio: ['ignore', 'ignore', 'pipe'] });
+  for await (const line of createInterface(server.stderr)) {
+    const link = /The console is at (\S+)/.exec(line)?.[1];
+    if (link) return link;
+  }
+  throw new Error('The console ended.');
+}
+
+async function secondsToLoad(page, url) {
+  const started = performance.now();
+  await page.goto(url);
+  await page.locator('h1').waitFor();
+  while (await page.locator('.loading').count()) await sleep(20);
+  const alerts = await page.getByRole('alert').allInnerTexts();
+  if (alerts.length > 0) throw new Error(`${url}: ${alerts.join(' ')}`);
+  return round((performance.now() - started) / 1000, 2);
+}
+
+async function measure(page, view, path) {
+  const url = new URL(path, page.url()).href;
+  const first = await secondsToLoad(page, url);
+  console.log(JSON.stringify({ view, first, again: await secondsToLoad(page, url) }));
+  for (const size of options.pictures ? [PHONE, WIDE] : []) {
+    await page.setViewportSize(size);
+    await page.screenshot({ path: join(options.pictures, `${view}-${size.width}.png`), fullPage: true });
+  }
+}
+
+async function tour() {
+  mkdirSync(join(project.dir, 'waves'));
+  project.write('waves/security.yaml', WAVE);
+  await startFleet(project, Number(options.hosts), { waves: 'waves' });
+  await project.cli('hosts', 'scan');
+  const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
+  browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-background-networking'] });
+  const page = await browser.newPage({ viewport: WIDE });
+  page.setDefaultTimeout(PATIENCE_MS);
+  await page.goto(await startConsole());
+  server.stderr.resume();
+  await page.getByRole('navigation').waitFor();
+
+  await measure(page, 'hosts', '/hosts');
+  await measure(page, 'search', '/hosts?q=srv0001&show=security');
+  await measure(page, 'host', '/hosts/srv00002');
+  await measure(page, 'exposed', `/exposed/${EXPLOITED}`);
+
+  await measure(page, 'start', '/start');
+  await page.getByRole('radio').check();
+  await page.getByRole('button', { name: 'Show its plan' }).click();
+  const confirm = page.getByRole('button', { name: 'Start this wave' });
+  await confirm.waitFor();
+  await measure(page, 'plan', page.url());
+  await confirm.click();
+  await page.getByRole('heading', { name: 'Ring 2 waits for an approval' }).waitFor();
+  await measure(page, 'wave', '/waves/security');
+  await measure(page, 'waves', '/waves');
+  await measure(page, 'now', '/');
+  console.log(`The console's peak memory: ${Math.round(peakMB(server.pid))} MB`);
+}
+
+console.log(hardware());
+await cleaningUp(tour, async () => {
+  await browser?.close();
+  server?.kill();
+  await project.close();
+});
