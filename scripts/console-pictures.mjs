@@ -1,6 +1,7 @@
-// Uses the console in Chromium on a simulated fleet, and times each view until it has all that it shows.
-//   npm run bench:console -- [--hosts 10000] [--pictures FOLDER]
-// A view is timed twice: the first time the console has to read it, and the second time it has it at hand.
+// Goes through the console in Chromium, on a simulated fleet. Run `npm run build` first.
+//   node scripts/console-pictures.mjs                           writes the README's picture, docs/console.png
+//   node scripts/console-pictures.mjs --hosts 10000 --all DIR   writes one of each view, wide and narrow, to DIR
+// It prints the seconds until each view has all that it shows: when it is first opened, and again.
 import { execFileSync, spawn } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
@@ -8,13 +9,13 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { chromium } from 'playwright-core';
-import { EXPLOITED } from './support/made-up-fleet.mjs';
-import { peakMB, round } from './support/processes.mjs';
-import { cleaningUp, freePorts, hardware, inRepo, Project } from './support/project.mjs';
-import { startFleet } from './support/simulated-fleet.mjs';
+import { EXPLOITED } from '../bench/support/made-up-fleet.mjs';
+import { peakMB, round } from '../bench/support/processes.mjs';
+import { cleaningUp, freePorts, hardware, inRepo, Project } from '../bench/support/project.mjs';
+import { startFleet } from '../bench/support/simulated-fleet.mjs';
 
 const PATIENCE_MS = 30 * 60_000;
-const WIDE = { width: 1200, height: 900 };
+const WIDE = { width: 1200, height: 860 };
 const PHONE = { width: 375, height: 700 };
 const WAVE = {
   name: 'security',
@@ -26,7 +27,7 @@ const WAVE = {
 };
 
 const { values: options } = parseArgs({
-  options: { hosts: { type: 'string', default: '10000' }, pictures: { type: 'string' } },
+  options: { hosts: { type: 'string', default: '40' }, all: { type: 'string' } },
 });
 const project = new Project();
 let server;
@@ -57,9 +58,9 @@ async function measure(page, view, path) {
   const url = new URL(path, page.url()).href;
   const first = await secondsToLoad(page, url);
   console.log(JSON.stringify({ view, first, again: await secondsToLoad(page, url) }));
-  for (const size of options.pictures ? [PHONE, WIDE] : []) {
+  for (const size of options.all ? [PHONE, WIDE] : []) {
     await page.setViewportSize(size);
-    await page.screenshot({ path: join(options.pictures, `${view}-${size.width}.png`), fullPage: true });
+    await page.screenshot({ path: join(options.all, `${view}-${size.width}.png`), fullPage: true });
   }
 }
 
@@ -90,6 +91,7 @@ async function tour() {
   await confirm.click();
   await page.getByRole('heading', { name: 'Ring 2 waits for an approval' }).waitFor();
   await measure(page, 'wave', '/waves/security');
+  if (!options.all) await page.screenshot({ path: inRepo('docs/console.png') });
   await measure(page, 'waves', '/waves');
   await measure(page, 'now', '/');
   console.log(`The console's peak memory: ${Math.round(peakMB(server.pid))} MB`);

@@ -188,12 +188,10 @@ export interface Review {
   morePackages: number;
   /** Hosts with a target that has no list of packages: a command patch, or a host that is asked at its turn. */
   unlisted: SomeHosts;
+  mayReboot: SomeHosts;
+  expectedToReboot: SomeHosts;
   /** Only for the whole plan. `asWritten` is the wave in YAML, with its times, rings and any override. */
-  frozen?: Pick<Approval, 'chain' | 'digest'> & {
-    asWritten: string;
-    mayReboot: SomeHosts;
-    expectedToReboot: SomeHosts;
-  };
+  frozen?: Pick<Approval, 'chain' | 'digest'> & { asWritten: string };
 }
 
 export interface PlanSummary {
@@ -202,6 +200,8 @@ export interface PlanSummary {
   hosts: number;
   hostsToChange: number;
   hostsToReboot: number;
+  /** Others, which reboot only if a package asks for it once it is installed. */
+  hostsThatMayReboot: number;
   /** Sentences on what it changes, what it leaves out, and the way back. */
   notes: string[];
   concerns: Entry[];

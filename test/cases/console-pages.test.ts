@@ -52,7 +52,7 @@ test('before any work, each view says that it is empty, and a wrong address says
   const page = await signIn(served, 'viewer');
   await shows(region(page, 'Running'), 'No wave is at work.');
   // Nobody has looked, so the fleet is not called clear.
-  await shows(region(page, 'Exposure'), /Unknown Lacks a security update.* 68 State unknown 0 Current/);
+  await shows(region(page, 'Exposure'), /Unknown Lacks a security update.* 68 Updates unknown 0 Current/);
   await look(page, 'now-empty');
   await link(page, 'Waves').click();
   await shows(main(page), /It takes an operator to start a wave.*No wave ran in that time/);
@@ -87,7 +87,10 @@ test('an operator reads the plan of a file, starts it, and opens its gate with t
   await button(page, 'Start this wave').dblclick();
 
   const gate = region(page, 'Ring 2 waits for an approval');
-  await shows(gate, /Ring 1, 1 host: 1 Installed None of those.* Next, in ring 2 kernel on 2 hosts: web2, web3/);
+  await shows(
+    gate,
+    /Ring 1, 1 host: 1 Installed None of those.* Next, in ring 2 kernel on 2 hosts: web2, web3. Will reboot web2, web3/,
+  );
   await look(page, 'gate');
   expect(runsOn('web1', 'web2', 'web3')).toEqual([1, 0, 0]);
 
@@ -228,7 +231,11 @@ test('an operator deploys, reads the log, pauses, rolls back and resumes', async
   await link(page, 'Deploys').click();
   await shows(row(page, 'shop'), 'Idle v1');
   await look(page, 'deploys');
-  expect(witness(lab.site, 'shop').filter((it) => it.startsWith('start'))).toEqual(['start v1', 'start v2', 'start v1']);
+  expect(witness(lab.site, 'shop').filter((it) => it.startsWith('start'))).toEqual([
+    'start v1',
+    'start v2',
+    'start v1',
+  ]);
   expect((await lab.ok('deploy', 'history', 'shop')).runs).toHaveLength(3);
 });
 

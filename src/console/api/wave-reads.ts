@@ -4,6 +4,7 @@ import { readFrozenPlan } from '../../patching/client/approvals.js';
 import { listAllWaves, reportOfAnyAge, type WaveList } from '../../patching/client/history.js';
 import { readProgress } from '../../patching/client/ledgers.js';
 import type { WaveReport } from '../../patching/report/documents.js';
+import { startOfLatestAttempt } from '../../patching/rules/attempts.js';
 import type { WaveHeadline } from '../../patching/rules/snapshot.js';
 import { waveId } from '../../platform/rules/ids.js';
 import { describeRun, isRunning } from '../../platform/temporal/runs.js';
@@ -63,8 +64,8 @@ export class WaveReads {
   /** It stays the same for one attempt. */
   async frozenPlan(name: string): Promise<FrozenPlan> {
     const { site, pages } = this.backend.waves;
-    const { planApproval } = await this.status(name);
-    const freshness = planApproval ? { ms: SETTLED_MS, version: planApproval.chain } : await this.freshnessOf(name);
+    const status = await this.status(name);
+    const freshness = { ms: SETTLED_MS, version: status.planApproval?.chain ?? startOfLatestAttempt(status) };
     return this.frozenPlans.get(name, freshness, () => readFrozenPlan(site, pages, name));
   }
 

@@ -176,7 +176,7 @@ function partOf(report: WaveReport, hasRing: (ring: number) => boolean): WaveRep
 function aheadOf(
   hosts: Parameters<typeof someHosts>[0],
   pending: readonly Pick<TargetReport, 'host' | 'patch' | 'packages'>[],
-): Omit<Doc.Review, 'before' | 'troubles'> {
+): Pick<Doc.Review, 'next' | 'patches' | 'packages' | 'morePackages' | 'unlisted'> {
   return {
     next: someHosts(hosts),
     patches: unique(pending.map(({ patch }) => patch)),
@@ -185,11 +185,23 @@ function aheadOf(
   };
 }
 
-export function reviewOfGate(report: WaveReport, gate: number): Doc.Review {
+const hostsOfGroups = (groups: readonly FrozenGroup[]): string[] => groups.flatMap(({ hosts }) => hosts);
+
+const rebootsOf = (groups: readonly FrozenGroup[]): Pick<Doc.Review, 'mayReboot' | 'expectedToReboot'> => ({
+  mayReboot: someHosts(hostsOfGroups(groups.filter(({ rebootPolicy }) => rebootPolicy !== 'never'))),
+  expectedToReboot: someHosts(hostsOfGroups(groups.filter(({ reboot }) => reboot === 'expected'))),
+});
+
+export function reviewOfGate(report: WaveReport, { groups }: FrozenPlan, gate: number): Doc.Review {
   const before = partOf(report, (ring) => ring < gate);
   const next = partOf(report, (ring) => ring === gate);
   const pending = next.targets.filter(({ outcome }) => outcome === 'pending');
-  return { before: ringsOf(before, []), troubles: troublesOf(before), ...aheadOf(next.hosts, pending) };
+  return {
+    before: ringsOf(before, []),
+    troubles: troublesOf(before),
+    ...aheadOf(next.hosts, pending),
+    ...rebootsOf(groups.filter(({ ring }) => ring === gate)),
+  };
 }
 
 /** A package that its host keeps back is listed, since it goes in once the host stops that. */
@@ -200,23 +212,12 @@ export function reviewOfPlan({ chain, digest, input, groups }: FrozenPlan): Doc.
       .map(({ patch, packages }) => ({ patch, packages: packages?.filter((it) => !isLeftOut(it)) }))
       .flatMap((target) => hosts.map((host) => ({ host, ...target }))),
   );
-  const hostsWhere = (fits: (group: FrozenGroup) => boolean): string[] =>
-    groups.filter(fits).flatMap(({ hosts }) => hosts);
-  const frozen = {
-    chain,
-    digest,
-    asWritten: stringify(input, { lineWidth: 0 }),
-    mayReboot: someHosts(hostsWhere(({ rebootPolicy }) => rebootPolicy !== 'never')),
-    expectedToReboot: someHosts(hostsWhere(({ reboot }) => reboot === 'expected')),
-  };
   return {
     before: [],
     troubles: [],
-    ...aheadOf(
-      hostsWhere(() => true),
-      pending,
-    ),
-    frozen,
+    ...aheadOf(hostsOfGroups(groups), pending),
+    ...rebootsOf(groups),
+    frozen: { chain, digest, asWritten: stringify(input, { lineWidth: 0 }) },
   };
 }
 

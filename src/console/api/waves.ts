@@ -104,7 +104,7 @@ export function waveHandlers(backend: Backend, reads: WaveReads): Handlers<Route
       if (ring === undefined) return reviewOfPlan(await reads.frozenPlan(name));
       const report = await reads.report(name);
       if (ring > report.rings) throw new WavelockError('NotFound', `Wave ${name} has no ring ${ring}.`);
-      return reviewOfGate(report, ring);
+      return reviewOfGate(report, await reads.frozenPlan(name), ring);
     },
 
     approveGate: ({ params, session, input: { ring, reason } }) =>

@@ -87,6 +87,8 @@ export function App(): VNode {
   const [isSignedOut, setSignedOut] = useState(false);
   const main = useRef<HTMLElement>(null);
   const shownPath = useRef(path);
+  const outage = noSession ?? status.problem ?? status.data?.problem;
+  const knownOutage = useRef<string>();
 
   useEffect(() => events.addEventListener('signed-out', () => setSignedOut(true)), []);
   useEffect(() => {
@@ -96,10 +98,17 @@ export function App(): VNode {
   useEffect(() => {
     if (shownPath.current === path) return;
     shownPath.current = path;
+    announce('');
     // As after a page has loaded, for a keyboard or a screen reader.
     main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }, [path]);
+
+  useEffect(() => {
+    // What is read at a slow pace must not pass for live until its next turn, nor stay marked after the outage.
+    if (knownOutage.current !== outage?.type) events.dispatchEvent(new Event('changed'));
+    knownOutage.current = outage?.type;
+  }, [outage?.type]);
 
   if (isSignedOut) {
     return (
@@ -115,7 +124,6 @@ export function App(): VNode {
   }
 
   const { tab, view } = viewOf(path);
-  const outage = noSession ?? status.problem ?? status.data?.problem;
   return (
     <>
       <a class="skip" href="#content">

@@ -9,6 +9,8 @@ import { Loaded } from '../../parts/loaded.js';
 import { Filter, Pager, SearchBox, Table } from '../../parts/table.js';
 import { Age, Chips, Heading, HostLink, Tile } from '../../parts/text.js';
 
+const PACKAGES_SHOWN = 3;
+
 const STATES: Readonly<Record<ExposureState, Label>> = {
   'fix-available': { text: 'Exposed, fix available', tone: 'bad' },
   'no-fix': { text: 'Exposed, no fix', tone: 'bad' },
@@ -50,11 +52,12 @@ export function FeedNote({ feeds, children }: Pick<ExposedList, 'feeds'> & { chi
   );
 }
 
-function packagesText({ packages = [] }: ExposedHost): string {
-  return few(
-    packages.map(({ name, version, to }) => `${name} ${version}${to ? ` → ${to}` : ''}`),
-    3,
-  );
+function packagesOn({ packages = [] }: ExposedHost): ComponentChildren {
+  const lines = packages
+    .slice(0, PACKAGES_SHOWN)
+    .map(({ name, version, to }) => `${name} ${version}${to ? ` → ${to}` : ''}`);
+  if (packages.length > lines.length) lines.push(`and ${packages.length - lines.length} more`);
+  return lines.length > 0 && lines.map((line) => <div>{line}</div>);
 }
 
 function Summary({ list: { id, cves, exploited, counts, feeds } }: { list: ExposedList }): VNode {
@@ -95,7 +98,7 @@ export function ExposedView({ id }: { id: string }): VNode {
               columns={{
                 Host: ({ host }) => <HostLink name={host} />,
                 State: ({ state }) => <Chips labels={[STATES[state]]} />,
-                Packages: packagesText,
+                Packages: packagesOn,
                 Scanned: ({ scannedAt }) => (scannedAt ? <Age of={scannedAt} /> : 'Never'),
                 Note: ({ detail }) => detail,
               }}

@@ -1,7 +1,7 @@
 // One host: its state, what waves are doing with it, its updates and its history.
 import type { VNode } from 'preact';
 import { OUTCOME_LABELS, utc } from '../../../../patching/report/page/words.js';
-import { changeText, stateDetail, withClockTimes } from '../../../../patching/report/phrases.js';
+import { changeText, markedName, stateDetail, withClockTimes } from '../../../../patching/report/phrases.js';
 import { few, type Label, plural } from '../../../../patching/report/words.js';
 import type { HostEvent } from '../../../../patching/rules/host-event.js';
 import type { Host, HostEventList, HostUpdate } from '../../../documents.js';
@@ -15,7 +15,7 @@ import { hostLabels } from './list.js';
 
 const EVERY_MS = 5000;
 const PAGE_SIZE = 25;
-const FIXES_IN_VIEW = 3;
+const FIXES_IN_VIEW = 2;
 
 const EVENTS: Readonly<Record<HostEvent['event'], Label>> = {
   install: { text: 'Installed', tone: 'good' },
@@ -35,7 +35,9 @@ function Standing({ host }: { host: Host }): VNode {
     stateDetail({ ...host, staleServices: staleServices.length > 0 ? staleServices : undefined }),
     attention?.detail,
     limits.length > 0 && `It counts as down in the limit ${limits.join(', ')}.`,
-    isOut && `Once it is in order and in service again, say so with "wavelock hosts clear ${host.host}".`,
+    isOut &&
+      !attention?.detail?.includes('hosts clear') &&
+      `Once it is in order and in service again, say so with "wavelock hosts clear ${host.host}".`,
   ];
   const work = [
     ...(visit?.waves.map((wave) => ({ wave, text: activeText(visit) })) ?? []),
@@ -150,8 +152,9 @@ function What({ packages = [], detail, override }: HostEvent): VNode {
   );
 }
 
-function Events({ rows, unprovenNames, recordedSince, warnings }: HostEventList): VNode {
-  const named = (name: string): string => (unprovenNames.includes(name) ? `${name} (unproven)` : name);
+function Events({ rows, recordedSince, warnings }: HostEventList): VNode {
+  const named = (by: string, { provenNames }: HostEvent): string | undefined =>
+    markedName({ by, proven: provenNames?.includes(by) });
   return (
     <>
       <Warnings texts={warnings} />
@@ -163,8 +166,8 @@ function Events({ rows, unprovenNames, recordedSince, warnings }: HostEventList)
           Event: ({ event }) => <Chips labels={[EVENTS[event]]} />,
           Wave: ({ wave }) => wave && <WaveLink name={wave} />,
           Ticket: ({ ticket }) => ticket,
-          'Requested by': ({ requestedBy }) => requestedBy && named(requestedBy),
-          'Approved by': ({ approvedBy }) => approvedBy?.map(named).join(', '),
+          'Requested by': (it) => it.requestedBy && named(it.requestedBy, it),
+          'Approved by': (it) => it.approvedBy?.map((by) => named(by, it)).join(', '),
           What: (event) => <What {...event} />,
         }}
       />

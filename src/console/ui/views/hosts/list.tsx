@@ -20,14 +20,14 @@ export const HOST_FILTERS: Readonly<Record<HostFilter, string>> = {
   security: 'Lacks a security update',
   behind: 'Lacks any update',
   reboot: 'Reboot owed',
-  unknown: 'State unknown',
+  unknown: 'Updates unknown',
   current: 'Current',
 };
 
 const STATES: Readonly<Record<HostRow['state'], Label>> = {
   current: { text: 'Current', tone: 'good' },
   behind: { text: 'Behind', tone: 'warn' },
-  unknown: { text: 'Unknown', tone: 'quiet' },
+  unknown: { text: 'Updates unknown', tone: 'quiet' },
 };
 
 export function hostLabels({ state, attention, staleServices, ...scan }: HostRow): (Label | false | undefined)[] {
@@ -38,7 +38,7 @@ export function hostLabels({ state, attention, staleServices, ...scan }: HostRow
     attention?.unreachable && { text: HOST_FILTERS.unreachable, tone: 'bad' },
     ...stateLabels({
       ...attention,
-      // "Unknown" has said it already.
+      // Its state has said it already.
       reboot: state === 'unknown' && reboot === 'unknown' ? 'none' : reboot,
       oldKernel,
       staleServices: staleServices.length > 0 ? staleServices : undefined,
@@ -86,6 +86,7 @@ export function HostList(): VNode {
                 Updates: (row) => <Updates {...row} />,
                 System: ({ os }) => os,
                 Scanned: ({ scannedAt }) => (scannedAt ? <Age of={scannedAt} /> : 'Never'),
+                Note: ({ scannedAt, detail }) => scannedAt && detail,
               }}
             />
             {!noScans && <FeedNote feeds={feeds} />}

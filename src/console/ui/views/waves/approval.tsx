@@ -1,15 +1,17 @@
 // The two approvals, each with what it covers in view: a ring's gate, and a frozen plan under four eyes.
 import type { ComponentChildren, VNode } from 'preact';
+import { REBOOT_FORECASTS } from '../../../../patching/report/plan/effects.js';
 import { few, plural } from '../../../../patching/report/words.js';
-import type { Approval, Review, SomeHosts, Wave } from '../../../documents.js';
+import type { Approval, Review, Wave } from '../../../documents.js';
 import { call, type Reading, SLOW_MS, useAnswer } from '../../api.js';
 import { ActionForm, ForOperators, Reason } from '../../parts/action.js';
 import { Loaded } from '../../parts/loaded.js';
 import { Table } from '../../parts/table.js';
-import { Facts, HostLinks, Log } from '../../parts/text.js';
+import { Chips, Facts, HostLinks, Log } from '../../parts/text.js';
 import { Entries, OutcomeTotals, Packages } from './parts.js';
 
-function Ahead({ review: { next, patches, packages, morePackages, unlisted } }: { review: Review }): VNode {
+function Ahead({ review }: { review: Review }): VNode {
+  const { next, patches, packages, morePackages, unlisted, mayReboot, expectedToReboot } = review;
   return (
     <>
       <p>
@@ -17,6 +19,20 @@ function Ahead({ review: { next, patches, packages, morePackages, unlisted } }: 
         {next.hosts > 0 && ': '}
         <HostLinks {...next} />.
       </p>
+      {expectedToReboot.hosts > 0 && (
+        <p>
+          <Chips labels={[REBOOT_FORECASTS.expected]} />
+          <HostLinks {...expectedToReboot} />.
+        </p>
+      )}
+      {mayReboot.hosts === 0 && <p>This wave reboots none of them.</p>}
+      {mayReboot.hosts > expectedToReboot.hosts && (
+        <p>
+          <Chips labels={[REBOOT_FORECASTS.possible]} />
+          {plural(mayReboot.hosts - expectedToReboot.hosts, expectedToReboot.hosts > 0 ? 'other host' : 'host')}, if
+          they need it afterwards.
+        </p>
+      )}
       <Packages packages={packages} more={morePackages} />
       {unlisted.hosts > 0 && (
         <p class="note">
@@ -99,7 +115,6 @@ function Signature(props: { name: string; frozen: NonNullable<Review['frozen']>;
 
 export function PlanApproval({ name, approval: { groups, whyNot } }: { name: string; approval: Approval }): VNode {
   const reading = useAnswer('review', { name }, {}, SLOW_MS);
-  const listed = (some: SomeHosts): VNode | string => (some.hosts > 0 ? <HostLinks {...some} /> : 'None');
   return (
     <Panel title="The plan waits for a second pair of eyes" reading={reading}>
       {({ frozen, ...review }) => (
@@ -117,13 +132,7 @@ export function PlanApproval({ name, approval: { groups, whyNot } }: { name: str
           <Ahead review={review} />
           {frozen && (
             <>
-              <Facts
-                facts={{
-                  'Will reboot': listed(frozen.expectedToReboot),
-                  'Allowed to reboot': listed(frozen.mayReboot),
-                  Digest: <code>{frozen.digest}</code>,
-                }}
-              />
+              <Facts facts={{ 'An approval is bound to this digest': <code>{frozen.digest}</code> }} />
               <h3>The wave as it was written</h3>
               <Log text={frozen.asWritten} />
               {whyNot ? (

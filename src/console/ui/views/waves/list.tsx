@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { STATUS_LABELS } from '../../../../patching/report/page/verdict.js';
+import { markedName } from '../../../../patching/report/phrases.js';
 import type { Label } from '../../../../patching/report/words.js';
 import type { WaveFilter, WaveRow } from '../../../documents.js';
 import { currentSearch, numberIn, PATHS } from '../../address.js';
@@ -53,9 +54,9 @@ export const WaveTable = ({ rows, empty }: { rows: readonly WaveRow[]; empty?: C
     columns={{
       Wave: ({ wave }) => <WaveLink name={wave} />,
       Status: (row) => <Chips labels={labelsOf(row)} />,
-      Progress: (row) => <OutcomeBar {...row} />,
+      Patches: (row) => <OutcomeBar {...row} />,
       Ticket: ({ ticket }) => ticket,
-      By: ({ requestedBy }) => requestedBy,
+      By: ({ requestedBy: by, unprovenNames }) => by && markedName({ by, proven: !unprovenNames?.includes(by) }),
       Started: ({ startedAt }) => <Age of={startedAt} />,
       Note: noteOn,
     }}

@@ -2,7 +2,7 @@
 import type { VNode } from 'preact';
 import { outcomeCounts } from '../../../../patching/report/page/verdict.js';
 import { withClockTimes } from '../../../../patching/report/phrases.js';
-import { ageOf, few, figure, type Label, plural } from '../../../../patching/report/words.js';
+import { ageOf, figure, type Label, plural } from '../../../../patching/report/words.js';
 import type { ActiveHost } from '../../../../patching/rules/active.js';
 import type { WaveHeadline } from '../../../../patching/rules/snapshot.js';
 import { describeWait, type Wait } from '../../../../patching/rules/waits.js';
@@ -89,7 +89,7 @@ export const Entries = ({ entries }: { entries: readonly Entry[] }): VNode => (
   </>
 );
 
-const PACKAGES_IN_VIEW = 8;
+const PACKAGES_IN_VIEW = 5;
 
 /** A long list would push what follows it out of sight, so its rest is folded. */
 export function Packages({ packages, more = 0 }: { packages: readonly PackageCount[]; more?: number }): VNode {
@@ -98,7 +98,8 @@ export function Packages({ packages, more = 0 }: { packages: readonly PackageCou
       rows={rows}
       columns={{
         Package: ({ name }) => name,
-        From: ({ from }) => few(from, 3),
+        // The server gives only the first few.
+        From: ({ from }) => (from.length > 2 ? `${from[0]} and others` : from.join(', ')),
         To: ({ to }) => to,
         Hosts: ({ hosts }) => figure(hosts),
       }}

@@ -142,6 +142,7 @@ function Ready({ plan, summary }: { plan: Plan; summary: PlanSummary }): VNode {
         <Tile count={hosts} text="Hosts" />
         <Tile count={hostsToChange} text="Hosts change" />
         <Tile count={hostsToReboot} text="Will reboot" />
+        {summary.hostsThatMayReboot > 0 && <Tile count={summary.hostsThatMayReboot} text="May reboot" />}
       </ul>
       {concerns.length > 0 && (
         <Section title="Needs attention">

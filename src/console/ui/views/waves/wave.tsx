@@ -29,7 +29,9 @@ function Verdict({ wave }: { wave: Wave }): VNode {
   return (
     <section id="verdict" class={tone} aria-label="Status">
       <h2 aria-live="polite">{text}</h2>
-      {notes.map((note) => <p>{withClockTimes(note)}</p>)}
+      {notes.map((note) => (
+        <p>{withClockTimes(note)}</p>
+      ))}
       {waits.map((wait) => (
         <p>
           {waitText(wait, ring)} {wait.kind === 'claim' && wait.holder && <a href={PATHS.wave(wait.holder)}>Open it</a>}
