@@ -29,7 +29,8 @@ async function expectNothingNew(cache: string, count: number) {
 
 test('nothing is claimed, fetched or installed before the approval, for a wave or its rollback, and a retry keeps it', async () => {
   const signer = board.signer('alice');
-  const [hold, fail] = [lab.site.write('hold', ''), lab.site.write('fail', '')];
+  const hold = lab.site.write('hold', '');
+  const fail = lab.site.write('fail', '');
   await board.client.startWave({ name: 'jan', hosts: HOST, patches: ['lab-quick'] }, { signer });
   const { digest } = await board.asked('jan');
   expect((await lab.site.text('wave', 'review', 'jan')).stdout).toMatch(

@@ -2,6 +2,7 @@ import { chmodSync, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { checkApprovals } from '../../src/cli/doctor/config.js';
 import { digestsOf, isWithin } from '../../src/patching/approvals/frozen-plan.js';
 import { signerFor, verifySignature } from '../../src/patching/approvals/signatures.js';
 import { configSchema } from '../../src/platform/config/schema.js';
@@ -45,6 +46,20 @@ describe('the secret', () => {
     expect([statSync(file).mode & 0o777, readdirSync(dirname(file))]).toEqual([0o600, ['console-secret']]);
     chmodSync(file, 0o640);
     expect(() => keyFor(site, 'a')).toThrow('Other users have access');
+  });
+
+  test('is checked by doctor', () => {
+    const site = siteWith();
+    const verdict = (config: typeof site, workerIsElsewhere: boolean) =>
+      checkApprovals(config, workerIsElsewhere).map(({ ok, warning }) => (warning ? 'warning' : ok));
+    const unset = siteWith({ secretEnv: 'NOT_SET_HERE' });
+    expect([verdict(site, false), verdict(unset, true), verdict(unset, false)]).toEqual([
+      ['warning'],
+      ['warning'],
+      [false],
+    ]);
+    ensureSecret(site);
+    expect([verdict(site, false), verdict(site, true)]).toEqual([[true], ['warning']]);
   });
 
   test('never falls back from its variable to a file, is not short, and is redacted', () => {
