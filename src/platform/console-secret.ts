@@ -1,10 +1,11 @@
 // The secret that the console signs with, and that workers verify with.
 import { hkdfSync, randomBytes } from 'node:crypto';
-import { linkSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { linkSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { stateDir } from './config/load.js';
 import type { Config } from './config/schema.js';
 import { messageOf, WavelockError } from './rules/errors.js';
+import { makeStateDir } from './temporal/embedded/instance.js';
 
 /** Signatures are in histories, where anyone who reads them could try guesses at a short one. */
 const MIN_LENGTH = 32;
@@ -45,10 +46,12 @@ function fromFile(file: string): string {
 }
 
 /** A link appears whole and replaces nothing, so two consoles that start at once end up with one secret. */
-function createFile(file: string): void {
+function createFile(place: Place): void {
+  const file = secretFile(place);
   const draft = `${file}.${randomBytes(6).toString('hex')}`;
   try {
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    // With its .gitignore, since the config's folder is often a checkout.
+    makeStateDir(place);
     writeFileSync(draft, `${randomBytes(KEY_BYTES).toString('hex')}\n`, { mode: 0o600, flag: 'wx', flush: true });
     linkSync(draft, file);
   } catch (error) {
@@ -62,8 +65,7 @@ function createFile(file: string): void {
 
 /** Only the console does this. A worker that made a secret of its own would hide that it lacks the console's. */
 export function ensureSecret(place: Place): void {
-  const file = secretFile(place);
-  if (!place.console?.secretEnv && !statSync(file, { throwIfNoEntry: false })) createFile(file);
+  if (!place.console?.secretEnv && !statSync(secretFile(place), { throwIfNoEntry: false })) createFile(place);
   readSecret(place);
 }
 

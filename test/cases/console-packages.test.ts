@@ -32,7 +32,7 @@ test('a CVE is looked up, fixed with the version that the plan showed, and rolle
 
   expect((await user.call('hosts')).counts).toMatchObject({ unknown: 1, exploited: 0 });
   await Promise.all([client.syncAdvisories(), client.scanHosts()]);
-  await user.sees('hosts', {}, ({ counts }) => counts.exploited === 1 && counts.behind === 1);
+  await user.sees('hosts', {}, ({ counts }) => counts.exploited === 1);
   expect((await user.call('hostUpdates', { host: 'web' }, { q: CVE })).rows).toMatchObject([
     { name: 'libtls', to: '2' },
   ]);

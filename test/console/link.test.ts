@@ -16,6 +16,7 @@ test('the link signs in, also while Temporal is down, and a new secret ends it',
   const { link } = await served.start(project);
   const secretFile = join(project.dir, '.wavelock/console-secret');
   expect(statSync(secretFile).mode & 0o777).toBe(0o600);
+  expect(readFileSync(join(project.dir, '.wavelock/.gitignore'), 'utf8')).toBe('*\n');
   expect(link).not.toContain(readFileSync(secretFile, 'utf8').trim());
   expect((await project.text('console', '--print-link')).stdout).toBe(`${link}\n`);
   expect(await project.text('console')).toMatchObject({ code: 2, stderr: expect.stringContaining('EADDRINUSE') });

@@ -4,6 +4,7 @@ import { Once } from '../../src/console/api/once.js';
 import { MOST_PLANS, Plans } from '../../src/console/api/plans.js';
 import { MOST_FOR_ONE_PERSON, MOST_SESSIONS, SESSION_MS, Sessions } from '../../src/console/api/sessions.js';
 import { SharedReads } from '../../src/console/api/shared-reads.js';
+import { WavelockError } from '../../src/platform/rules/errors.js';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
@@ -43,13 +44,17 @@ test('a read is shared until its time is up, its version changes, or it is forgo
   expect(await get('b')).toBe(4);
 });
 
-test('a slow read is kept longer, a failure only for a moment, and too many at once are refused', async () => {
+test('a slow read is kept longer, an outage only for a moment, and too many at once are refused', async () => {
   const reads = new SharedReads<string>();
   const slow = reads.get('slow', { ms: 1000 }, () => new Promise((resolve) => setTimeout(resolve, 3000, 'first')));
   await vi.advanceTimersByTimeAsync(3000 + 11_000);
-  expect(await reads.get('slow', { ms: 1000 }, async () => 'second')).toBe(await slow);
+  expect(await reads.get('slow', { ms: 1000, version: 'new' }, async () => 'second')).toBe(await slow);
+  vi.advanceTimersByTime(1000);
+  expect(await reads.get('slow', { ms: 1000 }, async () => 'second')).toBe('second');
 
-  await expect(reads.get('bad', { ms: 60_000 }, () => Promise.reject(new Error('down')))).rejects.toThrow('down');
+  await expect(
+    reads.get('bad', { ms: 60_000 }, () => Promise.reject(new WavelockError('NoWorker', 'down'))),
+  ).rejects.toThrow('down');
   vi.advanceTimersByTime(1000);
   expect(await reads.get('bad', { ms: 60_000 }, async () => 'up')).toBe('up');
 

@@ -1,5 +1,6 @@
 // The config's services: what is live, their requests and logs, and running, pausing and rolling back.
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { inspectDeploy } from '../../deploys/client/ask.js';
 import { historyOf, pauseDeploys, resumeDeploys, runDeploy } from '../../deploys/client/deploys.js';
 import { type DeployLog, deployLog } from '../../deploys/client/logs.js';
@@ -19,8 +20,9 @@ import type { Once } from '../routes.js';
 import { type Backend, type Call, DAY_MS, type Handlers, LIVE, RECENT_MS, SETTLED_MS } from './backend.js';
 import { pageOf } from './paging.js';
 import type { Session } from './sessions.js';
-import { type Freshness, SharedReads } from './shared-reads.js';
+import { SharedReads } from './shared-reads.js';
 
+const CALLS_AT_ONCE = 8;
 const POLL_MS = 200;
 const MAX_LOG_LENGTH = 500_000;
 /** Each read of a log is a workflow. */
@@ -62,10 +64,9 @@ export function deployHandlers(backend: Backend): Handlers<Routes> {
     return states.get(service, LIVE, () => readDeployState(client, service, taskQueue));
   }
 
-  const untilRequestEnds = async (service: string, ms: number): Promise<Freshness> => ({
-    ms,
-    version: (await stateOf(service)).runs[0]?.requestId,
-  });
+  /** A key for what the end of a request makes untrue. */
+  const sinceLastRequest = async (service: string): Promise<string> =>
+    `${service} ${(await stateOf(service)).runs[0]?.requestId}`;
 
   async function scheduleOf(service: string): Promise<Service['schedule']> {
     const wanted = wantedSchedules(config.current()).find(({ kind, name }) => kind === 'deploy' && name === service);
@@ -83,7 +84,7 @@ export function deployHandlers(backend: Backend): Handlers<Routes> {
     const state = await stateOf(service);
     const [stalled, schedule] = await Promise.all([
       stalls.get(service, LIVE, () => stallOf(client, service)),
-      schedules.get(service, await untilRequestEnds(service, RECENT_MS), () => scheduleOf(service)),
+      schedules.get(await sinceLastRequest(service), { ms: RECENT_MS }, () => scheduleOf(service)),
     ]);
     const { runs, ...history } = historyOf(state);
     return { service, ...history, stalled, schedule, live: liveOf(runs), last: runs[0], good: state.good ?? [] };
@@ -123,12 +124,14 @@ export function deployHandlers(backend: Backend): Handlers<Routes> {
     };
 
   return {
-    deploys: async () => ({ services: await Promise.all(Object.keys(config.current().deploys).map(serviceOrError)) }),
+    deploys: async () => ({
+      services: await pLimit(CALLS_AT_ONCE).map(Object.keys(config.current().deploys), serviceOrError),
+    }),
 
     deploy: ({ params }) => serviceOf(params.service),
 
     deployLive: async ({ params: { service } }) =>
-      liveVersions.get(service, await untilRequestEnds(service, RECENT_MS), async () => {
+      liveVersions.get(await sinceLastRequest(service), { ms: RECENT_MS }, async () => {
         const { live } = await inspectDeploy(client, taskQueue, { service, sinceMs: Date.now() });
         return { at: isoTime(Date.now()), ...('value' in live ? { version: live.value } : live) };
       }),
@@ -137,17 +140,14 @@ export function deployHandlers(backend: Backend): Handlers<Routes> {
       if (days === undefined) return pageOf((await stateOf(service)).runs, paging);
       const read = (): Promise<DeployRun[]> =>
         lookUp(backend, deployRunsQuestion, { service, since: Date.now() - days * DAY_MS });
-      return pageOf(
-        await archives.get(`${days} ${service}`, await untilRequestEnds(service, SETTLED_MS), read),
-        paging,
-      );
+      return pageOf(await archives.get(`${days} ${await sinceLastRequest(service)}`, { ms: SETTLED_MS }, read), paging);
     },
 
     async deployLog({ params: { service, request } }) {
       const run = (await stateOf(service)).runs.find(({ requestId }) => requestId === request);
-      const freshness = { ms: run ? RECENT_MS : RUNNING_LOG_MS, version: run?.outcome };
+      const freshness = { ms: run ? RECENT_MS : RUNNING_LOG_MS };
       const read = (): Promise<DeployLog> => deployLog(client, service, request, taskQueue);
-      const { log, ...rest } = await logs.get(`${service} ${request}`, freshness, read);
+      const { log, ...rest } = await logs.get(`${service} ${run?.outcome} ${request}`, freshness, read);
       return { ...rest, log: log.slice(-MAX_LOG_LENGTH), omitted: Math.max(0, log.length - MAX_LOG_LENGTH), run };
     },
 

@@ -103,7 +103,7 @@ export function planHandlers(backend: Backend, reads: WaveReads, plans: Plans): 
     async planWave({ input: { file, name, ticket }, session }) {
       await pulse.require('worker');
       return plans.add({ file, by: session.person.name }, async () => {
-        const { wave, report, saved } = await pulse.watch(planWaveFile(waves, { file, name, ticket }));
+        const { wave, report, saved } = await planWaveFile(waves, { file, name, ticket });
         const start = async (person: Person): Promise<void> =>
           waves.start(wave, { plan: saved, requestedBy: person.name, signer: backend.signerOf(person) });
         return { ...viewOfPlan(report), report, start };
@@ -114,7 +114,7 @@ export function planHandlers(backend: Backend, reads: WaveReads, plans: Plans): 
       await pulse.require('worker');
       const { runId } = await latestRun(waves.site, name);
       return plans.add({ rollbackOf: name, by: session.person.name }, async () => {
-        const plan = await pulse.watch(planRollback(waves, name, { hosts, reason, by: session.person.name }));
+        const plan = await planRollback(waves, name, { hosts, reason, by: session.person.name });
         async function start(person: Person): Promise<void> {
           // A rollback undoes what the wave's record says, so only a later run of the wave can add to it.
           if ((await latestRun(waves.site, name)).runId !== runId) {

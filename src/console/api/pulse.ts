@@ -26,7 +26,7 @@ export class Pulse {
 
   /** Undefined if all is well. */
   fault(needs: Needs = 'worker'): Promise<WavelockError | undefined> {
-    return this.checks.get(needs, { ms: KEPT_MS, stretch: false }, () => this.check(needs));
+    return this.checks.get(needs, { ms: KEPT_MS, rests: false }, () => this.check(needs));
   }
 
   /** Before an action, so that its refusal can say that nothing was done. */

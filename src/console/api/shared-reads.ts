@@ -1,26 +1,33 @@
 // However many pages ask the same question, Temporal is asked once, and the answer serves them all for a while.
-import { WavelockError } from '../../platform/rules/errors.js';
+import { classify, WavelockError } from '../../platform/rules/errors.js';
 
-/** So that a large fleet's read is under way for only a fifth of the time. */
-const KEPT_PER_MS_READ = 4;
+/** So that a large fleet's read is under way for only a fifth of the time, however often the fleet changes. */
+const REST_PER_MS_READ = 4;
 /** A read that waited out an outage says nothing about its cost. */
-const LONGEST_STRETCH_MS = 20_000;
-const FAILURE_KEPT_MS = 1000;
+const LONGEST_REST_MS = 20_000;
+const FAILURE_KEPT_MS = 10_000;
+const OUTAGE_KEPT_MS = 1000;
 const MOST_UNDER_WAY = 32;
 
 export interface Freshness {
   ms: number;
-  /** An answer that was read under another version is not used. */
+  /** A change of it ends an answer's time early. */
   version?: string;
-  /** Unless this is false, an answer that was slow to read is kept for longer than `ms`. */
-  stretch?: boolean;
+  /** Unless this is false, a slow read is followed by a rest, in which its answer is used whatever has changed. */
+  rests?: boolean;
 }
 
 interface Entry<T> {
   answer: Promise<T>;
   version?: string;
-  /** Unset while it is being read. */
-  usableUntil?: number;
+  /** Both are endless while it is being read. */
+  restsUntil: number;
+  freshUntil: number;
+}
+
+function failureKeptMs(error: unknown): number {
+  const { type } = classify(error);
+  return type === 'TemporalUnreachable' || type === 'NoWorker' ? OUTAGE_KEPT_MS : FAILURE_KEPT_MS;
 }
 
 export class SharedReads<T> {
@@ -31,23 +38,23 @@ export class SharedReads<T> {
   /** `most` is how many answers are kept. */
   constructor(private readonly most = 50) {}
 
-  get(key: string, { ms, version, stretch = true }: Freshness, read: () => Promise<T>): Promise<T> {
+  get(key: string, { ms, version, rests = true }: Freshness, read: () => Promise<T>): Promise<T> {
+    const startedAt = Date.now();
     const known = this.entries.get(key);
-    if (known && known.version === version && Date.now() < (known.usableUntil ?? Infinity)) return known.answer;
+    if (known && startedAt < (known.version === version ? known.freshUntil : known.restsUntil)) return known.answer;
     if (this.underWay >= MOST_UNDER_WAY) {
       return Promise.reject(new WavelockError('Busy', 'The console has too many questions under way. Try again.'));
     }
-    const startedAt = Date.now();
-    const entry: Entry<T> = { answer: read(), version };
-    const keepFor = (keptMs: number): void => {
+    const entry: Entry<T> = { answer: read(), version, restsUntil: Infinity, freshUntil: Infinity };
+    const keep = (freshMs: number, restMs: number): void => {
       this.underWay -= 1;
-      entry.usableUntil = Date.now() + keptMs;
+      entry.restsUntil = Date.now() + restMs;
+      entry.freshUntil = Date.now() + Math.max(freshMs, restMs);
     };
     this.underWay += 1;
     entry.answer.then(
-      () =>
-        keepFor(Math.max(ms, stretch ? Math.min(KEPT_PER_MS_READ * (Date.now() - startedAt), LONGEST_STRETCH_MS) : 0)),
-      () => keepFor(FAILURE_KEPT_MS),
+      () => keep(ms, rests ? Math.min(REST_PER_MS_READ * (Date.now() - startedAt), LONGEST_REST_MS) : 0),
+      (error: unknown) => keep(Math.min(ms, failureKeptMs(error)), 0),
     );
     this.entries.delete(key);
     this.entries.set(key, entry);
@@ -61,9 +68,9 @@ export class SharedReads<T> {
   }
 
   private makeRoom(): void {
-    for (const [key, { usableUntil }] of this.entries) {
-      if (usableUntil === undefined) continue;
-      if (this.entries.size > this.most || usableUntil <= Date.now()) this.entries.delete(key);
+    for (const [key, { freshUntil }] of this.entries) {
+      if (freshUntil === Infinity) continue;
+      if (this.entries.size > this.most || freshUntil <= Date.now()) this.entries.delete(key);
     }
   }
 }

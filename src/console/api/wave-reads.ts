@@ -32,10 +32,11 @@ export class WaveReads {
   async list(days: number): Promise<WaveList> {
     const { backend } = this;
     const read = (): Promise<WaveList> => listAllWaves(backend.waves, Date.now() - days * DAY_MS);
-    const [current, { waves, warnings }] = await Promise.all([
-      backend.currentWaves(),
-      backend.untilWorkEnds().then((freshness) => this.lists.get(String(days), freshness, read)),
-    ]);
+    const current = await backend.currentWaves();
+    // A rollback takes away the compliance of a wave that has ended, host by host.
+    const rollsBack = current.some(({ rollbackOf }) => rollbackOf !== undefined);
+    const freshness = await (rollsBack ? backend.untilHostsChange() : backend.untilWorkEnds());
+    const { waves, warnings } = await this.lists.get(String(days), freshness, read);
     const names = new Set(current.map(({ wave }) => wave));
     const all = [...current, ...waves.filter(({ wave }) => !names.has(wave))];
     return { waves: all.sort((a, b) => b.startedAt.localeCompare(a.startedAt)), warnings };
@@ -65,8 +66,8 @@ export class WaveReads {
   async frozenPlan(name: string): Promise<FrozenPlan> {
     const { site, pages } = this.backend.waves;
     const status = await this.status(name);
-    const freshness = { ms: SETTLED_MS, version: status.planApproval?.chain ?? startOfLatestAttempt(status) };
-    return this.frozenPlans.get(name, freshness, () => readFrozenPlan(site, pages, name));
+    const attempt = status.planApproval?.chain ?? startOfLatestAttempt(status);
+    return this.frozenPlans.get(`${attempt} ${name}`, { ms: SETTLED_MS }, () => readFrozenPlan(site, pages, name));
   }
 
   /** A wave's hosts stay the same once it has its plan. */

@@ -31,7 +31,7 @@ function lastTurn(place: Place): number {
   return Math.max(0, ...names.map((name) => Number(/^up\.(\d+)\.json$/.exec(name)?.[1] ?? 0)));
 }
 
-export function makeStateDir(place: Place): string {
+export function makeStateDir(place: Pick<Place, 'dir'>): string {
   const dir = stateDir(place);
   mkdirSync(dir, { recursive: true, mode: 0o700 });
   if (!existsSync(join(dir, '.gitignore'))) writeFileSync(join(dir, '.gitignore'), '*\n');
