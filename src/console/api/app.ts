@@ -105,7 +105,7 @@ export function createApp({ client, config, url, log }: AppOptions): Hono<Signed
 
   async function answer(c: Context<SignedIn>, name: RouteName): Promise<unknown> {
     const call = { params: c.req.param(), input: await inputOf(c, name), session: c.var.session };
-    const handle = async (): Promise<unknown> => (handlers[name] as (call: unknown) => unknown)(call);
+    const handle = async (): Promise<unknown> => await (handlers[name] as (call: unknown) => unknown)(call);
     if (name === 'status') return handle();
     if (!('requestId' in call.input)) return pulse.watch(handle());
     const { person } = call.session;
