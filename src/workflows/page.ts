@@ -9,7 +9,7 @@ import { local } from './proxies.js';
 
 const WEEK_MS = 7 * 86_400_000;
 
-async function isRunning(wave: Author): Promise<boolean> {
+export async function isRunning(wave: Author): Promise<boolean> {
   // With a lease of nothing, a claim would expire at the moment that the wave ends.
   const [holder] = await local.readLeases([{ ...wave, startedAt: 0, lease: 0 }]);
   return holder?.expiresAt === undefined || holder.expiresAt > Date.now();

@@ -16,9 +16,10 @@ import { internal } from '../../platform/rules/descriptions.js';
 import { makeId, shortHash, waveId } from '../../platform/rules/ids.js';
 import { literal, workflowLink } from '../../platform/rules/markdown.js';
 import { requireInput } from '../input-guards.js';
+import { isRunning } from '../page.js';
 import { raisesFlags } from '../released.js';
 import { tell } from '../tell.js';
-import { passOnDecisions } from './forward.js';
+import { passOnCancellation, passOnDecisions } from './forward.js';
 
 interface Need {
   kind: 'needs-plan-approval' | 'needs-approval' | 'paused' | 'stalled';
@@ -31,6 +32,7 @@ interface FlagInput {
   ring: number;
   ticket?: string;
   whatToDo: string;
+  chain: string;
 }
 
 /** It is the flag's summary too, which the wave's first tab shows in its timeline. */
@@ -43,15 +45,23 @@ function whatToDo({ kind, ring }: Need): string {
 
 /** People land on it from the list, so it takes their signals as its wave would. */
 export async function needsPerson(input: FlagInput): Promise<void> {
-  requireInput('needsPerson', input, { wave: '', ring: 0 });
+  requireInput('needsPerson', input, { wave: '', ring: 0, chain: '' });
   const { namespace, parent } = workflowInfo();
   const link = workflowLink('Its rings, hosts and failures', namespace, waveId(input.wave), parent?.runId);
-  setCurrentDetails(`Wave ${literal(input.wave)} needs a person. A signal that is sent here reaches it.\n\n${link}`);
+  setCurrentDetails(
+    `Wave ${literal(input.wave)} needs a person. A signal that is sent here reaches it, and a cancellation aborts it.\n\n${link}`,
+  );
   let isLowered = false;
   // An approval that is sent here is meant for this gate, even if the wave has reached its next one meanwhile.
   passOnDecisions(waveId(input.wave), input.ring);
+  passOnCancellation(input.wave, CancellationScope.current().cancelRequested);
   setHandler(flagLoweredSignal, () => void (isLowered = true), internal('Its wave no longer needs a person.'));
-  await CancellationScope.nonCancellable(() => condition(() => isLowered));
+  await CancellationScope.nonCancellable(async () => {
+    // A wave that was reset to before it raised this flag knows nothing of it.
+    while (!(await condition(() => isLowered, '1d'))) {
+      if (!(await isRunning({ wave: input.wave, chain: input.chain }))) return;
+    }
+  });
 }
 
 function needOf(state: Rollout, isAtStandstill: boolean): Need | undefined {
@@ -86,12 +96,14 @@ export class Flag {
 
   private raise(need: Need): Flag['raised'] {
     const { name: wave, ticket } = this.state.rules;
-    // The one before it may still be open, and hold its ID.
-    const unique = shortHash(`${workflowInfo().runId} ${this.count++}`).slice(-6);
+    const { chain } = this.state;
+    // The one before it may still be open, and hold its ID. The run's own ID will not do, since a reset changes that:
+    // the history must still replay then, and a flag that is raised again must be the one that is open already.
+    const unique = shortHash(`${workflowInfo().continuedFromExecutionRunId ?? chain} ${this.count++}`).slice(-6);
     const workflowId = makeId(need.kind, wave, `ring-${need.ring}-${unique}`);
     const started = startChild(needsPerson, {
       workflowId,
-      args: [{ wave, ring: need.ring, ticket, whatToDo: whatToDo(need) }],
+      args: [{ wave, ring: need.ring, ticket, whatToDo: whatToDo(need), chain }],
       parentClosePolicy: 'TERMINATE',
       staticSummary: whatToDo(need),
     }).catch(() => undefined);

@@ -58,6 +58,11 @@ export function passOnDecisions(workflowId: string, gate?: number): void {
   }
 }
 
+export function passOnCancellation(wave: string, cancelRequested: Promise<never>): void {
+  const reason = `${wave} was cancelled in Temporal`;
+  cancelRequested.catch(() => passOn(waveId(wave), 'abort', { reason }));
+}
+
 export function forward(wave: string, input: object): Promise<Snapshot> {
   const workflowId = waveId(wave);
   const { cancelRequested } = CancellationScope.current();
@@ -71,7 +76,7 @@ export function forward(wave: string, input: object): Promise<Snapshot> {
     passOnDecisions(workflowId);
     const link = workflowLink('Its progress is here', workflowInfo().namespace, workflowId, child.firstExecutionRunId);
     setCurrentDetails(`This run has started ${literal(workflowId)}, and passes signals on to it.\n\n${link}.`);
-    cancelRequested.catch(() => passOn(workflowId, 'abort', { reason: `${wave} was cancelled in Temporal` }));
+    passOnCancellation(wave, cancelRequested);
     return unwrapped(child.result());
   });
 }

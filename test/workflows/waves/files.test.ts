@@ -31,7 +31,7 @@ async function flags(wave: string, ...expected: string[]) {
 
 beforeAll(async () => {
   const temporal = (address: string) => ({ address, ui: 'https://ui.example' });
-  lab = await Practice.create({ named: 2, shown: 2, flag: 2, stall: 1 });
+  lab = await Practice.create({ named: 2, shown: 2, flag: 2, reset: 1, stall: 1 });
   lab.configure({ waves: 'waves', temporal: temporal(lab.site.server.address) });
 });
 afterAll(() => lab.close());
@@ -104,6 +104,29 @@ describe.concurrent('from a browser', () => {
     await lab.terminate('flag');
     await expect(lab.workflow(last).result()).rejects.toThrow();
     expect([lab.runs('flag1'), lab.runs('flag2')]).toEqual([1, 0]);
+  });
+
+  test('a wave with a flag can be reset, and cancelling a flag aborts its wave', async () => {
+    await lab.start({ name: 'reset', hosts: 'reset', patches: ['fix'], ...GATED });
+    const [flag] = await flags('reset', 'needs-approval/reset/ring-1');
+    // The reset is to replay the flag's start, so a later task must have ended.
+    await lab.signal('reset', 'resume');
+    await lab.api.snapshot('reset');
+    const reset = [
+      'workflow',
+      'reset',
+      '--workflow-id',
+      'wave/reset',
+      '--type',
+      'LastWorkflowTask',
+      '--reason',
+      'test',
+    ];
+    expect(await lab.site.temporal(...reset)).toMatchObject({ code: 0 });
+    expect(await lab.api.snapshot('reset')).toMatchObject({ status: 'awaiting-approval' });
+    await lab.workflow(flag).cancel();
+    expect(await lab.end('reset')).toMatchObject({ status: 'aborted', reason: expect.stringContaining('cancelled') });
+    expect(lab.runs('reset1')).toBe(0);
   });
 
   test('a stalled host raises a flag, and is in the details', async () => {
