@@ -2,7 +2,7 @@
 import type { VNode } from 'preact';
 import { OUTCOME_LABELS, utc } from '../../../../patching/report/page/words.js';
 import { changeText, markedName, stateDetail, withClockTimes } from '../../../../patching/report/phrases.js';
-import { few, type Label, plural } from '../../../../patching/report/words.js';
+import { type Label, plural } from '../../../../patching/report/words.js';
 import type { HostEvent } from '../../../../patching/rules/host-event.js';
 import type { Host, HostEventList, HostUpdate } from '../../../documents.js';
 import { currentQuery, numberIn, PATHS } from '../../address.js';
@@ -146,7 +146,7 @@ function What({ packages = [], detail, override }: HostEvent): VNode {
           ))}
         </details>
       ) : (
-        few(changes, 2)
+        changes.map((text) => <div>{text}</div>)
       )}
     </>
   );
