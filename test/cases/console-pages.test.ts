@@ -24,7 +24,9 @@ beforeAll(async () => {
     database: { file: 'records.db' },
     approvals: [{ hosts: 'prod', group: 'change-board' }],
     hooks: [{ hosts: 'db', ...HOOKS }],
-    deploys: service(lab.site, 'shop', `${DEPLOY}; echo "<b>shipping</b> $WAVELOCK_VERSION"; ${GO_LIVE}`),
+    deploys: service(lab.site, 'shop', `${DEPLOY}; echo "<b>shipping</b> $WAVELOCK_VERSION"; ${GO_LIVE}`, {
+      cron: '0 3 29 2 *',
+    }),
   });
   const rings = [{ hosts: 'web1' }, { approveBefore: true }];
   lab.file({ name: 'monthly', hosts: 'web', patches: ['kernel'], reboot: 'if-needed', rings });
@@ -108,6 +110,8 @@ test('an operator reads the plan of a file, starts it, and opens its gate with t
   await shows(viewer.locator('.details'), 'rebooting for monthly');
   expect((await viewer.locator('td.track .installing').first().boundingBox())?.width).toBeGreaterThan(2);
   await look(viewer, 'wave-done');
+  const [report] = await Promise.all([viewer.waitForEvent('popup'), link(viewer, 'For a ticket').click()]);
+  await shows(verdict(report), 'Succeeded · compliant');
   expect([runsOn('web1', 'web2', 'web3', 'app1'), lab.reboots('web3')]).toEqual([[1, 1, 1, 0], 1]);
   expect(await lab.api.report('monthly')).toMatchObject({ ticket: 'CHG-7', decisions: [{ by: 'operator' }] });
 });
@@ -177,10 +181,14 @@ test('a guarded plan waits for an approver other than its requester', async () =
 
 test('Now leads to what needs a person, and the hosts can be searched and paged by their address', async () => {
   lab.put('db1', 'health.fails');
+  lab.put('idle1', 'hold');
+  await lab.start({ name: 'slow', hosts: 'idle1', patches: ['fix'], stallAfter: '2s' });
   await lab.finish({ name: 'sick', hosts: 'db', patches: ['fix'], ticket: '<script>x</script>' });
   const page = await signIn(served, 'viewer');
   await shows(row(region(page, 'Waves that need a person'), 'sick'), /Failed.*<script>x<\/script>/);
+  await shows(row(region(page, 'Waves that need a person'), 'slow'), /Stalled.*idle1: installing for/);
   await look(page, 'now');
+  lab.remove('idle1', 'hold');
   await link(page, 'sick').click();
   await shows(region(page, 'Needs attention'), /Unhealthy Drained db1/);
   await look(page, 'wave-failed');
@@ -210,6 +218,7 @@ test('Now leads to what needs a person, and the hosts can be searched and paged 
 });
 
 test('an operator deploys, reads the log, pauses, rolls back and resumes', async () => {
+  await lab.ok('schedules', 'sync');
   const page = await signIn(served, 'operator', '/deploys');
   for (const version of ['v1', 'v2']) {
     lab.site.write('shop/wanted', version);
@@ -229,7 +238,7 @@ test('an operator deploys, reads the log, pauses, rolls back and resumes', async
   await look(page, 'service');
   await act(page, button(page, 'Resume…'), 'Resume deploys', 'sale is over');
   await link(page, 'Deploys').click();
-  await shows(row(page, 'shop'), 'Idle v1');
+  await shows(row(page, 'shop'), /Idle v1.*-02-29 03:00:00 UTC/);
   await look(page, 'deploys');
   expect(witness(lab.site, 'shop').filter((it) => it.startsWith('start'))).toEqual([
     'start v1',

@@ -1,6 +1,6 @@
 // Whether Temporal and a worker answer. The client waits out an outage for half a minute, which a page must not.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Client } from '@temporalio/client';
+import { type Client, isGrpcDeadlineError } from '@temporalio/client';
 import { messageOf, WavelockError } from '../../platform/rules/errors.js';
 import { makeId } from '../../platform/rules/ids.js';
 import { pollersOf } from '../../platform/temporal/connection.js';
@@ -55,7 +55,8 @@ export class Pulse {
       // The server goes on listing a worker that has died. One that is only too busy to answer still polls.
       if (before !== undefined && ((await this.isAnswered()) || (await this.lastPoll()) !== before)) return undefined;
     } catch (error) {
-      return new WavelockError('TemporalUnreachable', `Temporal does not answer (${messageOf(error)}).`);
+      const cause = isGrpcDeadlineError(error) ? '' : ` (${messageOf(error)})`;
+      return new WavelockError('TemporalUnreachable', `Temporal does not answer${cause}. Run "wavelock doctor".`);
     }
     const cause = `No worker answers on the task queue "${this.taskQueue}".`;
     return new WavelockError('NoWorker', `${cause} Run "wavelock worker".`);

@@ -42,7 +42,13 @@ export function CveLookUp(): VNode {
 export function FeedNote({ feeds, children }: Pick<ExposedList, 'feeds'> & { children?: ComponentChildren }): VNode {
   const { osv, kev } = feeds;
   const synced = (feed: typeof osv): ComponentChildren =>
-    feed ? ['synced ', <Age of={feed.syncedAt} />, isOldFeed(feed, Date.now()) && feed.newest && `, last changed on ${feed.newest.slice(0, 10)}`] : 'never synced';
+    feed
+      ? [
+          'synced ',
+          <Age of={feed.syncedAt} />,
+          isOldFeed(feed, Date.now()) && feed.newest && `, last changed on ${feed.newest.slice(0, 10)}`,
+        ]
+      : 'never synced';
   const needsSync = [osv, kev].some((feed) => !feed || isOldFeed(feed, Date.now()));
   return (
     <p class="note">

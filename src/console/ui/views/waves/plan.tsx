@@ -156,7 +156,14 @@ function Ready({ plan, summary }: { plan: Plan; summary: PlanSummary }): VNode {
         </Section>
       )}
       <section class="panel" aria-label="Confirm">
-        {plan.state !== 'started' && <p>Nothing has changed yet. If you confirm, {report ? 'this very plan runs.' : 'these hosts are asked once more, and what the wave changed on them goes back as far as it can.'}</p>}
+        {plan.state !== 'started' && (
+          <p>
+            Nothing has changed yet. If you confirm,{' '}
+            {report
+              ? 'this very plan runs.'
+              : 'these hosts are asked once more, and what the wave changed on them goes back as far as it can.'}
+          </p>
+        )}
         <Confirmation plan={plan} summary={summary} />
       </section>
       <Hosts id={id} report={report} />
