@@ -101,7 +101,7 @@ export function deployHandlers(backend: Backend): Handlers<Routes> {
   async function submit(request: DeployRequest & Once): Promise<{ request: string }> {
     const { service, requestId } = request;
     deployConfigOf(config.current(), service);
-    await pulse.require('worker');
+    await pulse.ensure('worker');
     const outcome = runDeploy(client, taskQueue, request);
     for (let isTaken = false; !isTaken;) {
       const run = await Promise.race([outcome, sleep(POLL_MS)]);
@@ -116,7 +116,7 @@ export function deployHandlers(backend: Backend): Handlers<Routes> {
     (change: typeof pauseDeploys, action: string) =>
     async ({ params: { service }, input, session }: Call<'pauseDeploys' | 'resumeDeploys'>): Promise<Done> => {
       deployConfigOf(config.current(), service);
-      await pulse.require('server');
+      await pulse.ensure('server');
       const why = { by: session.person.name, reason: input.reason, requestId: idOf(session, action, input) };
       await change(client, taskQueue, service, why);
       states.forget(service);

@@ -101,7 +101,7 @@ export function planHandlers(backend: Backend, reads: WaveReads, plans: Plans): 
     waveFiles: () => files.get('', { ms: FILES_KEPT_MS }, () => listWaveFiles(waves)),
 
     async planWave({ input: { file, name, ticket }, session }) {
-      await pulse.require('worker');
+      await pulse.ensure('worker');
       return plans.add({ file, by: session.person.name }, async () => {
         const { wave, report, saved } = await planWaveFile(waves, { file, name, ticket });
         const start = async (person: Person): Promise<void> =>
@@ -111,7 +111,7 @@ export function planHandlers(backend: Backend, reads: WaveReads, plans: Plans): 
     },
 
     async planRollback({ params: { name }, input: { reason, hosts }, session }) {
-      await pulse.require('worker');
+      await pulse.ensure('worker');
       const { runId } = await latestRun(waves.site, name);
       return plans.add({ rollbackOf: name, by: session.person.name }, async () => {
         const plan = await planRollback(waves, name, { hosts, reason, by: session.person.name });
@@ -138,7 +138,7 @@ export function planHandlers(backend: Backend, reads: WaveReads, plans: Plans): 
 
     async startPlan({ params: { id }, session }) {
       const { wave } = plans.ready(id).summary;
-      await pulse.require('worker');
+      await pulse.ensure('worker');
       await plans.start(id, session.person);
       reads.forget(wave);
       return { wave };

@@ -30,7 +30,7 @@ export class Pulse {
   }
 
   /** Before an action, so that its refusal can say that nothing was done. */
-  async require(needs: Needs): Promise<void> {
+  async ensure(needs: Needs): Promise<void> {
     const fault = await this.fault(needs);
     if (fault) throw new WavelockError(fault.type, `${fault.message} Nothing was done.`);
   }

@@ -66,7 +66,7 @@ export function waveHandlers(backend: Backend, reads: WaveReads): Handlers<Route
 
   async function decide(action: Action, name: string, { person }: Session, steering: Steering): Promise<Done> {
     // These two are checked against what the wave says. The others are most wanted when no worker is left.
-    await pulse.require(action === 'approve' || action === 'skip' ? 'worker' : 'server');
+    await pulse.ensure(action === 'approve' || action === 'skip' ? 'worker' : 'server');
     await steer(waves.site, action, name, { ...steering, by: person.name, signer: backend.signerOf(person) });
     reads.forget(name);
     return { done: true };
@@ -111,7 +111,7 @@ export function waveHandlers(backend: Backend, reads: WaveReads): Handlers<Route
       decide('approve', params.name, session, { ring, reason }),
 
     async approvePlan({ params: { name }, session, input: { chain, digest, reason } }) {
-      await pulse.require('worker');
+      await pulse.ensure('worker');
       // The right to approve comes only with a provider.
       const signer = backend.signerOf(session.person) as Signer;
       await approvePlan(waves.site, name, { chain, digest, reason, signer });
@@ -125,7 +125,7 @@ export function waveHandlers(backend: Backend, reads: WaveReads): Handlers<Route
     skipHost: ({ params, session, input: { reason, host } }) => decide('skip', params.name, session, { reason, host }),
 
     async retryWave({ params: { name }, session: { person }, input: { hosts, reason } }) {
-      await pulse.require('worker');
+      await pulse.ensure('worker');
       await waves.retry(name, hosts, { reason, requestedBy: person.name, signer: backend.signerOf(person) });
       reads.forget(name);
       return { done: true };
