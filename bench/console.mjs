@@ -104,7 +104,8 @@ async function startWave() {
   assert.equal(summary?.hosts, size, error?.message);
   const planSeconds = round((performance.now() - began) / 1000);
   const { ms } = await call('startPlan', plan, { requestId: randomUUID() });
-  const { ringList } = await until('wave', name, ({ status }) => status === 'awaiting-approval');
+  const { ringList, status, reason } = await until('wave', name, ({ status }) => status !== 'running');
+  assert.equal(status, 'awaiting-approval', reason);
   assert.deepEqual(
     ringList.map(({ hostsDone }) => hostsDone),
     [CANARIES, 0],

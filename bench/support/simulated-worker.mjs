@@ -26,6 +26,9 @@ class SimulatedHost {
   constructor(key, installation) {
     this.number = Number(/\d+/.exec(key)[0]);
     this.stamp = { host: key, installation };
+    // The worker calls these on an object that it derives from this one, which would get the counts.
+    this.install = this.install.bind(this);
+    this.requestReboot = this.requestReboot.bind(this);
   }
 
   get owesReboot() {
@@ -60,6 +63,11 @@ class SimulatedHost {
     const finding = { state: 'needed', packages: updates };
     const facts = { ...(await this.facts()), staleServices: [] };
     return { facts, clock: 0, packages, all: finding, security: finding, advice: new Map() };
+  }
+
+  async contents() {
+    const { facts, clock, packages } = await this.scan();
+    return { facts, clock, packages };
   }
 
   /** A retry rejoins its job. There is no fresh check, so any other job counts as a second install. */
