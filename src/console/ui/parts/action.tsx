@@ -23,6 +23,8 @@ interface FormProps<T> {
   /** What to say afterwards, or where to go. */
   done?: string;
   leadsTo?: (answer: T) => string;
+  /** What to say until it is answered. */
+  meanwhile?: string;
   isDrastic?: boolean;
   disabled?: boolean;
   onClose?: () => void;
@@ -30,7 +32,7 @@ interface FormProps<T> {
 }
 
 export function ActionForm<T>(props: FormProps<T>): VNode {
-  const { verb, send, done, leadsTo, isDrastic, disabled, onClose, children } = props;
+  const { verb, send, done, leadsTo, meanwhile = 'Working…', isDrastic, disabled, onClose, children } = props;
   const { announce } = useShell();
   const [requestId] = useState(newRequestId);
   const [state, setState] = useState<{ isSent?: boolean; refusal?: string }>({});
@@ -81,7 +83,7 @@ export function ActionForm<T>(props: FormProps<T>): VNode {
             {state.isSent ? 'Close' : 'Cancel'}
           </button>
         )}
-        {state.isSent && <span class="note">Working…</span>}
+        {state.isSent && <span class="note">{meanwhile}</span>}
       </p>
     </form>
   );

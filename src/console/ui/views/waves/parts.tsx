@@ -33,7 +33,8 @@ export const activeText = ({ step, since, detail }: Pick<ActiveHost, 'step' | 's
 type Counted = Pick<WaveHeadline, 'totals' | 'rollbackOf'>;
 
 export function OutcomeBar(wave: Counted): VNode {
-  const counts = outcomeCounts(wave);
+  // It fills from the left.
+  const counts = outcomeCounts(wave).sort((a, b) => Number(a.outcome === 'pending') - Number(b.outcome === 'pending'));
   const words = counts.map(({ count, text }) => `${figure(count)} ${text.toLowerCase()}`).join(', ') || 'No targets';
   return (
     <div class="bar" role="img" aria-label={words} title={words}>

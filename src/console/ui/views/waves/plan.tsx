@@ -107,6 +107,7 @@ function Confirmation({ plan: { id, state, rollbackOf }, summary }: { plan: Plan
     <ForOperators to="start this plan">
       <ActionForm
         verb={rollbackOf === undefined ? 'Start this wave' : 'Start this rollback'}
+        meanwhile="Claiming its hosts, which takes minutes for thousands. It goes on if you leave this page."
         isDrastic={summary.report?.verdict.tone === 'bad'}
         send={({ requestId }) => call('startPlan', { id }, { requestId })}
         leadsTo={({ wave }) => PATHS.wave(wave)}
