@@ -1,7 +1,7 @@
 // The `hosts` commands that ask Temporal.
 import { fleetStatus } from '../patching/client/fleet-status.js';
 import { type HostWhy, whyHost } from '../patching/client/hosts.js';
-import { ageOf } from '../patching/report/updates.js';
+import { ageOf } from '../patching/report/words.js';
 import type { FleetStatus, HostAttention } from '../patching/rules/attention.js';
 import { describeWait } from '../patching/rules/waits.js';
 import { provenance } from '../platform/provenance.js';

@@ -1,10 +1,11 @@
 // Reading waves, each at the pace at which it can change.
 import type { FrozenPlan } from '../../patching/approvals/frozen-plan.js';
 import { readFrozenPlan } from '../../patching/client/approvals.js';
-import { listAllWaves, reportOfAnyAge, type WaveList } from '../../patching/client/history.js';
+import { listAllWaves, reportOfAnyAge } from '../../patching/client/history.js';
 import { readProgress } from '../../patching/client/ledgers.js';
 import type { WaveReport } from '../../patching/report/documents.js';
 import { startOfLatestAttempt } from '../../patching/rules/attempts.js';
+import type { WaveList } from '../../patching/rules/audit.js';
 import type { WaveHeadline } from '../../patching/rules/snapshot.js';
 import { waveId } from '../../platform/rules/ids.js';
 import { describeRun, isRunning } from '../../platform/temporal/runs.js';

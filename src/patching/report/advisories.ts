@@ -40,15 +40,12 @@ const ago = (time: string, now: number): string =>
   `${prettyMs(Math.max(1000, now - Date.parse(time)), { compact: true })} ago`;
 
 /** A sync of an old copy is new, and its data is not. */
-export const isOldFeed = (feed: FeedStatus | undefined, now: number): boolean =>
-  feed !== undefined && now - Date.parse(feed.newest ?? feed.syncedAt) > OLD_FEED_MS;
-
 function feedAges({ feeds: { osv, kev } }: ExposureReport, now: number): string {
   const age = (feed?: FeedStatus): string =>
     feed
       ? `synced ${ago(feed.syncedAt, now)}${feed.newest ? `, last changed on ${day(feed.newest)}` : ''}`
       : 'never synced';
-  const isOld = [osv, kev].some((feed) => isOldFeed(feed, now));
+  const isOld = [osv, kev].some((feed) => feed && isOldFeed(feed, now));
   const warning = isOld ? ' Warning: that is over a week ago. Run "wavelock advisories sync", from a fresh copy.' : '';
   return `OSV: ${age(osv)}. CISA's list: ${age(kev)}.${warning}`;
 }

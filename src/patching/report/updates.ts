@@ -2,9 +2,8 @@
 import { cached, compare } from '../../platform/rules/lists.js';
 import { table } from '../../platform/rules/table.js';
 import { counted, some } from '../../platform/rules/text.js';
-import type { FeedStatus } from '../rules/advisories.js';
+import { type FeedStatus, isOldFeed } from '../rules/advisories.js';
 import { byUrgency, type FleetUpdates, type HostUpdate } from '../rules/fleet.js';
-import { isOldFeed } from './advisories.js';
 import { spreadsheet } from './spreadsheet.js';
 import { ageOf } from './words.js';
 
@@ -83,7 +82,7 @@ function hostsTable({ hosts, at }: FleetUpdates): string {
 function feedsText({ feeds: { osv, kev }, hosts, at }: FleetUpdates): string {
   const behind = hosts.filter(({ updates }) => updates.length > 0);
   const needsOsv = behind.some(({ os }) => /^(debian|ubuntu) /.test(os ?? ''));
-  const isOld = (feed: FeedStatus | undefined): boolean => isOldFeed(feed, Date.parse(at));
+  const isOld = (feed: FeedStatus | undefined): boolean => feed !== undefined && isOldFeed(feed, Date.parse(at));
   const age = (feed: FeedStatus): string =>
     `synced ${ageOf(feed.syncedAt, at)} ago${feed.newest && isOld(feed) ? `, with data that is ${ageOf(feed.newest, at)} old` : ''}.`;
   const lines = [
