@@ -70,6 +70,13 @@ test('a request that failed can be sent again, and one that succeeded is not don
   expect(act).toHaveBeenCalledTimes(2);
 });
 
+test('large plans make room for each other', async () => {
+  const plans = new Plans();
+  const ids = [1, 2, 3].map(() => plans.add({ by: 'ann' }, async () => ({ summary: { hosts: 10_000 } }) as any).id);
+  await vi.advanceTimersByTimeAsync(0);
+  expect(ids.filter((id) => plans['kept'].has(id))).toHaveLength(2);
+});
+
 test('plans are bounded in number and age, and a start that was refused can be tried again', async () => {
   const plans = new Plans();
   const start = vi.fn().mockRejectedValueOnce(new Error('no')).mockResolvedValue(undefined);

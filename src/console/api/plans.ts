@@ -18,6 +18,8 @@ import type { WaveReads } from './wave-reads.js';
 
 const KEPT_MS = 3_600_000;
 export const MOST_PLANS = 20;
+/** In all plans together. A plan has every package of every host. */
+const MOST_HOSTS = 20_000;
 /** Each probes its hosts. */
 const MOST_PLANNING = 4;
 const FILES_KEPT_MS = 10_000;
@@ -42,20 +44,29 @@ export class Plans {
     if (all.filter(({ state }) => state === 'planning').length >= MOST_PLANNING) {
       throw new WavelockError('Busy', `${MOST_PLANNING} plans are being made. Wait until one of them is ready.`);
     }
-    const oldest =
-      all.find(({ state }) => state === 'started' || state === 'failed') ?? all.find(({ state }) => state === 'ready');
-    if (oldest && all.length >= MOST_PLANS) this.kept.delete(oldest.id);
 
     const id = randomUUID();
     const times = { askedAt: isoTime(Date.now()), expiresAt: isoTime(Date.now() + KEPT_MS) };
     const plan: Kept = { shown: { id, ...subject, ...times, state: 'planning' } };
     this.kept.set(id, plan);
     setTimeout(() => this.kept.delete(id), KEPT_MS).unref();
-    make().then(
-      (ready) => Object.assign(plan, { ready, shown: { ...plan.shown, state: 'ready', summary: ready.summary } }),
-      (error: unknown) => Object.assign(plan.shown, { state: 'failed', error: problemOf(error) }),
-    );
+    void make()
+      .then(
+        (ready) => Object.assign(plan, { ready, shown: { ...plan.shown, state: 'ready', summary: ready.summary } }),
+        (error: unknown) => Object.assign(plan.shown, { state: 'failed', error: problemOf(error) }),
+      )
+      .then(() => this.makeRoomFor(id));
     return { id };
+  }
+
+  /** Those that can no longer be started go first. */
+  private makeRoomFor(newest: string): void {
+    const all = (): Plan[] => [...this.kept.values()].map(({ shown }) => shown);
+    const hosts = (): number => all().reduce((sum, { summary }) => sum + (summary?.hosts ?? 0), 0);
+    const spent = all().filter(({ state }) => state === 'started' || state === 'failed');
+    for (const { id } of [...spent, ...all().filter(({ state }) => state === 'ready')]) {
+      if (id !== newest && (this.kept.size > MOST_PLANS || hosts() > MOST_HOSTS)) this.kept.delete(id);
+    }
   }
 
   get(id: string): Kept {

@@ -3,13 +3,15 @@ import pLimit from 'p-limit';
 import { approvePlan } from '../../patching/client/approvals.js';
 import { steer } from '../../patching/client/steering.js';
 import type { WaveReport } from '../../patching/report/documents.js';
+import { startOfLatestAttempt } from '../../patching/rules/attempts.js';
 import type { Action, Steering } from '../../patching/rules/decisions.js';
 import type { Signer } from '../../patching/rules/signed.js';
 import { WavelockError } from '../../platform/rules/errors.js';
-import type { Done, Page, WaveFilter, WaveRow } from '../documents.js';
-import { type Backend, DAY_MS, type Handlers } from './backend.js';
+import type { Done, Page, Review, WaveFilter, WaveRow } from '../documents.js';
+import { type Backend, DAY_MS, type Handlers, LIVE } from './backend.js';
 import { filteredPage, pageOf, search } from './paging.js';
 import type { Session } from './sessions.js';
+import { SharedReads } from './shared-reads.js';
 import type { WaveReads } from './wave-reads.js';
 import {
   approvalOf,
@@ -55,6 +57,7 @@ function onceForEach<T>(work: (report: WaveReport) => T): (report: WaveReport) =
 export function waveHandlers(backend: Backend, reads: WaveReads): Handlers<Routes> {
   const { waves, pulse } = backend;
   const hostList = onceForEach(hostListOf);
+  const reviews = new SharedReads<Review>();
   const details = onceForEach(detailsOf);
 
   async function rowsOf(days: number): Promise<{ rows: WaveRow[]; warnings: string[] }> {
@@ -101,10 +104,14 @@ export function waveHandlers(backend: Backend, reads: WaveReads): Handlers<Route
     },
 
     async review({ params: { name }, input: { ring } }) {
-      if (ring === undefined) return reviewOfPlan(await reads.frozenPlan(name));
-      const report = await reads.report(name);
-      if (ring > report.rings) throw new WavelockError('NotFound', `Wave ${name} has no ring ${ring}.`);
-      return reviewOfGate(report, await reads.frozenPlan(name), ring);
+      const status = await reads.status(name);
+      if (ring !== undefined && ring > status.rings)
+        throw new WavelockError('NotFound', `Wave ${name} has no ring ${ring}.`);
+      // It counts every package of every host, which takes half a second for 10,000 of them.
+      return reviews.get(`${startOfLatestAttempt(status)} ${ring} ${name}`, LIVE, async () => {
+        const plan = await reads.frozenPlan(name);
+        return ring === undefined ? reviewOfPlan(plan) : reviewOfGate(await reads.report(name), plan, ring);
+      });
     },
 
     approveGate: ({ params, session, input: { ring, reason } }) =>
