@@ -2,17 +2,17 @@
 //   npm run bench:console -- [--hosts 10000]
 // Exits 1 if an answer is wrong, or if a target is missed.
 import assert from 'node:assert/strict';
-import { fork, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, openSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { requestOf } from '../dist/console/routes.js';
-import { EXPLOITED, osvRecords } from './support/made-up-fleet.mjs';
+import { EXPLOITED } from './support/made-up-fleet.mjs';
 import { cpuSeconds, median, peakMB, round } from './support/processes.mjs';
-import { cleaningUp, freePorts, hardware, inRepo, Project } from './support/project.mjs';
+import { cleaningUp, hardware, Project } from './support/project.mjs';
+import { startConsole, startFleet } from './support/simulated-fleet.mjs';
 
 const CANARIES = 20;
 const RUNS = 5;
@@ -43,14 +43,14 @@ const VIEWS = [
 
 const project = new Project();
 let served;
-let session;
+let cookie;
 
 async function call(route, params, input) {
   const [path, init] = requestOf(route, params, input);
   const began = performance.now();
-  const response = await fetch(new URL(path, session.link), {
+  const response = await fetch(new URL(path, served.link), {
     ...init,
-    headers: { ...init.headers, cookie: session.cookie },
+    headers: { ...init.headers, cookie },
   });
   const text = await response.text();
   assert.equal(response.status, 200, `${route}: ${text}`);
@@ -64,35 +64,22 @@ async function until(route, params, fits) {
   }
 }
 
-async function startConsole() {
-  const settings = { cwd: project.dir, env: project.env, stdio: ['ignore', 'ignore', 'pipe'] };
-  served = spawn(process.execPath, [inRepo('dist/cli/main.js'), 'console'], settings);
-  const [link] = /http\S+/.exec(await once(served.stderr, 'data'));
-  const { headers } = await fetch(link, { redirect: 'manual' });
-  session = { link, cookie: headers.getSetCookie().at(-1).split(';')[0] };
+async function restartConsole() {
+  await stopConsole();
+  served = await startConsole(project);
+  const { headers } = await fetch(served.link, { redirect: 'manual' });
+  cookie = headers.getSetCookie().at(-1).split(';')[0];
 }
 
 async function stopConsole() {
-  if (served?.kill()) await once(served, 'exit');
+  if (served?.child.kill()) await once(served.child, 'exit');
 }
 
 async function prepare() {
-  for (const folder of ['osv', 'waves']) mkdirSync(join(project.dir, folder));
-  project.write('hosts.ini', `srv[00001:${String(size).padStart(5, '0')}]\n`);
-  for (const record of osvRecords()) project.write(`osv/${record.id}.json`, JSON.stringify(record));
-  project.write('kev.json', JSON.stringify({ vulnerabilities: [{ cveID: EXPLOITED }] }));
+  mkdirSync(join(project.dir, 'waves'));
   const rings = [{ size: CANARIES }, { approveBefore: true }];
   project.write('waves/all.yaml', { ...name, hosts: 'all', patches: ['security'], reboot: 'if-needed', rings });
-  await project.configure({
-    inventory: ['hosts.ini'],
-    waves: 'waves',
-    advisories: { osv: 'osv', kev: 'kev.json' },
-    console: { listen: `127.0.0.1:${(await freePorts()).port}` },
-  });
-  const stdio = ['ignore', 'ignore', openSync(join(project.dir, 'worker.log'), 'w'), 'ipc'];
-  const worker = fork(inRepo('bench/support/simulated-worker.mjs'), { cwd: project.dir, env: project.env, stdio });
-  await once(worker, 'message');
-  await project.cli('advisories', 'sync');
+  const worker = await startFleet(project, size, { waves: 'waves' });
   await project.cli('hosts', 'scan');
   return worker;
 }
@@ -115,7 +102,7 @@ async function startWave() {
       hosts: size,
       planSeconds,
       startSeconds: round(ms / 1000),
-      consolePeakMB: Math.round(peakMB(served.pid)),
+      consolePeakMB: Math.round(peakMB(served.child.pid)),
     }),
   );
 }
@@ -134,11 +121,10 @@ async function costOf(pages, worker) {
 
 async function measure() {
   const worker = await prepare();
-  await startConsole();
+  await restartConsole();
   await startWave();
   // So that each first answer is read from Temporal.
-  await stopConsole();
-  await startConsole();
+  await restartConsole();
   const missed = [];
   for (const view of VIEWS) {
     const first = await call(...view);
@@ -151,7 +137,7 @@ async function measure() {
   assert.equal((await call('hosts', {}, {})).json.total, size);
   const onePage = await costOf(1, worker);
   const manyPages = await costOf(PAGES, worker);
-  console.log(JSON.stringify({ onePage, manyPages, consolePeakMB: Math.round(peakMB(served.pid)) }));
+  console.log(JSON.stringify({ onePage, manyPages, consolePeakMB: Math.round(peakMB(served.child.pid)) }));
   return manyPages > MOST_GROWTH * onePage ? [...missed, `${PAGES} pages cost over ${MOST_GROWTH} times one`] : missed;
 }
 

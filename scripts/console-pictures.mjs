@@ -2,17 +2,16 @@
 //   node scripts/console-pictures.mjs                           writes the README's picture, docs/console.png
 //   node scripts/console-pictures.mjs --hosts 10000 --all DIR   writes one of each view, wide and narrow, to DIR
 // It prints the seconds until each view has all that it shows: when it is first opened, and again.
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { chromium } from 'playwright-core';
 import { EXPLOITED } from '../bench/support/made-up-fleet.mjs';
 import { peakMB, round } from '../bench/support/processes.mjs';
-import { cleaningUp, freePorts, hardware, inRepo, Project } from '../bench/support/project.mjs';
-import { startFleet } from '../bench/support/simulated-fleet.mjs';
+import { cleaningUp, hardware, inRepo, Project } from '../bench/support/project.mjs';
+import { startConsole, startFleet } from '../bench/support/simulated-fleet.mjs';
 
 const PATIENCE_MS = 30 * 60_000;
 const WIDE = { width: 1200, height: 860 };
@@ -32,17 +31,6 @@ const { values: options } = parseArgs({
 const project = new Project();
 let server;
 let browser;
-
-/** Gives the link that signs in. */
-async function startConsole() {
-  const args = [inRepo('dist/cli/main.js'), 'console', '--listen', `127.0.0.1:${(await freePorts()).port}`];
-  server = spawn(process.execPath, args, { cwd: project.dir, env: project.env, stdio: ['ignore', 'ignore', 'pipe'] });
-  for await (const line of createInterface(server.stderr)) {
-    const link = /The console is at (\S+)/.exec(line)?.[1];
-    if (link) return link;
-  }
-  throw new Error('The console ended.');
-}
 
 async function secondsToLoad(page, url) {
   const started = performance.now();
@@ -73,8 +61,8 @@ async function tour() {
   browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-background-networking'] });
   const page = await browser.newPage({ viewport: WIDE });
   page.setDefaultTimeout(PATIENCE_MS);
-  await page.goto(await startConsole());
-  server.stderr.resume();
+  server = await startConsole(project);
+  await page.goto(server.link);
   await page.getByRole('navigation').waitFor();
 
   await measure(page, 'hosts', '/hosts');
@@ -94,12 +82,12 @@ async function tour() {
   if (!options.all) await page.screenshot({ path: inRepo('docs/console.png') });
   await measure(page, 'waves', '/waves');
   await measure(page, 'now', '/');
-  console.log(`The console's peak memory: ${Math.round(peakMB(server.pid))} MB`);
+  console.log(`The console's peak memory: ${Math.round(peakMB(server.child.pid))} MB`);
 }
 
 console.log(hardware());
 await cleaningUp(tour, async () => {
   await browser?.close();
-  server?.kill();
+  server?.child.kill();
   await project.close();
 });

@@ -1,11 +1,12 @@
 // Embedded Temporal and a worker, with a fleet of simulated hosts and the feeds of their CVEs.
 import assert from 'node:assert/strict';
-import { fork } from 'node:child_process';
+import { fork, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { EXPLOITED, osvRecords } from './made-up-fleet.mjs';
-import { inRepo } from './project.mjs';
+import { freePorts, inRepo } from './project.mjs';
 
 /** Gives the worker's process. */
 export async function startFleet(project, size, config = {}) {
@@ -22,4 +23,19 @@ export async function startFleet(project, size, config = {}) {
   assert.equal(worker.exitCode, null, readFileSync(log, 'utf8'));
   await project.cli('advisories', 'sync');
   return worker;
+}
+
+/** Gives the console's process, and the link that signs in. */
+export async function startConsole(project) {
+  const args = [inRepo('dist/cli/main.js'), 'console', '--listen', `127.0.0.1:${(await freePorts()).port}`];
+  const child = spawn(process.execPath, args, {
+    cwd: project.dir,
+    env: project.env,
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
+  let link;
+  for await (const line of createInterface(child.stderr)) if ((link = /The console is at (\S+)/.exec(line)?.[1])) break;
+  assert.ok(link, 'The console ended.');
+  child.stderr.resume();
+  return { child, link };
 }
