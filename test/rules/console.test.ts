@@ -62,6 +62,13 @@ test('a slow read is kept longer, an outage only for a moment, and too many at o
   await expect(reads.get('one more', { ms: 1000 }, never)).rejects.toMatchObject({ type: 'Busy' });
 });
 
+test('an answer is let go after its time, also if nobody asks again', async () => {
+  const reads = new SharedReads<string>();
+  await reads.get('key', { ms: 30_000 }, async () => 'large');
+  vi.advanceTimersByTime(60_000);
+  expect([reads['entries'].size, vi.getTimerCount()]).toEqual([0, 0]);
+});
+
 test('a request that failed can be sent again, and one that succeeded is not done again', async () => {
   const once = new Once();
   const act = vi.fn().mockRejectedValueOnce(new Error('no')).mockResolvedValue('done');

@@ -7,6 +7,7 @@ const REST_PER_MS_READ = 4;
 const LONGEST_REST_MS = 20_000;
 const FAILURE_KEPT_MS = 10_000;
 const OUTAGE_KEPT_MS = 1000;
+const SWEEP_MS = 10_000;
 const MOST_UNDER_WAY = 32;
 
 export interface Freshness {
@@ -34,6 +35,7 @@ export class SharedReads<T> {
   /** Oldest first. */
   private readonly entries = new Map<string, Entry<T>>();
   private underWay = 0;
+  private sweep?: NodeJS.Timeout;
 
   /** `most` is how many answers are kept. */
   constructor(private readonly most = 50) {}
@@ -67,10 +69,13 @@ export class SharedReads<T> {
     this.entries.delete(key);
   }
 
+  /** It comes round again while anything is kept, so that a large answer goes also if nobody asks any more. */
   private makeRoom(): void {
     for (const [key, { freshUntil }] of this.entries) {
       if (freshUntil === Infinity) continue;
       if (this.entries.size > this.most || freshUntil <= Date.now()) this.entries.delete(key);
     }
+    clearTimeout(this.sweep);
+    if (this.entries.size > 0) this.sweep = setTimeout(() => this.makeRoom(), SWEEP_MS).unref();
   }
 }

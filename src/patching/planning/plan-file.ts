@@ -1,10 +1,13 @@
 // A saved plan: what a change board reads, and what `--plan` then installs.
+import { createHash } from 'node:crypto';
 import { stringify } from 'yaml';
 import { z } from 'zod';
 import { asLeftOut, isLeftOut } from '../../hosts/rules/exclusion.js';
+import type { PackageChange } from '../../hosts/rules/patch.js';
 import { readDocument } from '../../platform/files/document.js';
 import { WavelockError } from '../../platform/rules/errors.js';
 import { shortHash } from '../../platform/rules/ids.js';
+import { cached } from '../../platform/rules/lists.js';
 import { type HostForecast, rebootForecast } from '../rules/forecast.js';
 import { type HostRecord, type TargetRecord, withoutHeld } from '../rules/ledger.js';
 import { paceOf, type PlanSeal, type WaveRules } from '../rules/wave.js';
@@ -103,11 +106,14 @@ export function savedPlanOf(
   forecasts: readonly HostForecast[] = [],
 ): SavedPlan {
   const groups = new Map<string, SavedPlan['groups'][number]>();
+  // Hosts share most of their changes, and a copy for each would make a million in a large plan.
+  const changes = new Map<PackageChange, PackageChange>();
+  // Whether an update could be undone is no part of what gets installed.
+  const bare = ({ fromOffered: _fromOffered, ...change }: PackageChange): PackageChange => change;
   for (const [place, record] of records.entries()) {
     const patches = record.targets.map((target) => {
       const { patch, key, excluded, expectsReboot } = target;
-      // Whether an update could be undone is no part of what gets installed.
-      const planned = target.planned?.map(({ fromOffered: _fromOffered, ...change }) => change);
+      const planned = target.planned?.map((change) => cached(changes, change, () => bare(change)));
       const held = planned
         ?.filter((it) => !isLeftOut(it))
         .flatMap(({ held, ...change }) => (held ? [{ ...change, held }] : []));
@@ -120,9 +126,8 @@ export function savedPlanOf(
       reboot: rebootOf(rules, record, forecasts[place]),
       patches,
     };
-    const group = groups.get(JSON.stringify(alike)) ?? { hosts: [], ...alike };
-    groups.set(JSON.stringify(alike), group);
-    group.hosts.push(record.host);
+    const likeness = createHash('sha256').update(JSON.stringify(alike)).digest('base64');
+    cached(groups, likeness, () => ({ hosts: [], ...alike })).hosts.push(record.host);
   }
   const sorted = [...groups.values()].sort((a, b) => a.ring - b.ring);
   const count = (fits: (group: SavedPlan['groups'][number]) => boolean): number =>
