@@ -134,6 +134,8 @@ export interface Approval {
 }
 
 export interface Wave extends Omit<WaveReport, 'targets' | 'hosts' | 'steals' | 'outline'> {
+  /** The start of its latest attempt. */
+  attempt: string;
   hosts: number;
   patches: string[];
   verdict: Verdict;
@@ -174,9 +176,12 @@ export interface WaveDetails {
   sharedWith: (SomeHosts & { wave: string; open: boolean })[];
   /** What it has installed. */
   packages: PackageCount[];
+  morePackages: number;
 }
 
 export interface Review {
+  /** Only for a gate: the start of the attempt that all this is about. */
+  attempt?: string;
   /** The rings before the gate, and what went wrong in them. */
   before: Ring[];
   troubles: Entry[];
@@ -261,6 +266,8 @@ export interface HostList extends FilteredPage<HostRow, HostFilter> {
   /** When it was read. */
   at: string;
   feeds: FleetUpdates['feeds'];
+  /** A feed that these hosts need was never synced, so more may be `exploited` than are counted. */
+  lacksFeed: boolean;
   /** Why the records could not be read. It then has only the hosts that waves have left in trouble. */
   noScans?: string;
 }

@@ -34,6 +34,11 @@ export interface Reasoned {
   reason: string;
 }
 
+/** The `attempt` of the review or the wave that was shown. It is refused if the name has been started again since. */
+export interface AsShown {
+  attempt: string;
+}
+
 export const MAX_REASON_LENGTH = 300;
 
 export interface Paging {
@@ -76,7 +81,7 @@ export const ROUTES = {
   waveDetails: get<Doc.WaveDetails>()('/waves/:name/details'),
   /** What an approver reads: for the gate of `ring`, or without that for the whole frozen plan. */
   review: get<Doc.Review, { ring?: number }>()('/waves/:name/review'),
-  approveGate: post<Doc.Done, Partial<Reasoned> & { ring: number }>()('/waves/:name/approve'),
+  approveGate: post<Doc.Done, Partial<Reasoned> & AsShown & { ring: number }>()('/waves/:name/approve'),
   /** Four eyes. `chain` and `digest` are those of the review that was shown. */
   approvePlan: post<Doc.Done, Partial<Reasoned> & { chain: string; digest: string }>('approve')(
     '/waves/:name/approve-plan',
@@ -87,7 +92,7 @@ export const ROUTES = {
   abortWave: post<Doc.Done, Reasoned & { now?: boolean }>()('/waves/:name/abort'),
   skipHost: post<Doc.Done, Reasoned & { host: string }>()('/waves/:name/skip'),
   /** `hosts` is a pattern. It answers once they are claimed. */
-  retryWave: post<Doc.Done, Reasoned & { hosts?: string }>()('/waves/:name/retry'),
+  retryWave: post<Doc.Done, Reasoned & AsShown & { hosts?: string }>()('/waves/:name/retry'),
 
   /** The config's `waves` folder. */
   waveFiles: get<Doc.WaveFileList>()('/files'),

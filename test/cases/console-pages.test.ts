@@ -202,7 +202,7 @@ test('Now leads to what needs a person, and the hosts can be searched and paged 
   await shows(page.locator('[data-name=Host]'), /^db1$/);
   await link(page, 'db1').click();
   await shows(main(page), /Drained.*wavelock hosts clear db1/);
-  await shows(region(page, 'History'), 'sick');
+  await shows(region(page, 'History'), /sick.*No scan has listed its packages/);
   await look(page, 'host-drained');
 
   await link(page, 'Hosts').click();

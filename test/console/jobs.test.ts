@@ -90,7 +90,7 @@ test('the plan that was shown is what runs, once, and its gate opens with the ca
     patches: ['fix'],
   });
 
-  const approval = { requestId: 'c', ring: 2, reason: 'looks good' };
+  const approval = { requestId: 'c', attempt: waiting.attempt, ring: 2, reason: 'looks good' };
   await Promise.all([1, 2].map(() => operator.call('approveGate', name, approval)));
   expect((await operator.try('approveGate', name, { ...approval, reason: 'other' })).status).toBe(409);
   expect(await ended('rings')).toMatchObject({
@@ -137,7 +137,8 @@ test('a failure shows in Now and under Hosts, its plan does not start again, and
   expect(hosts.rows[0]!.host).toBe('db2');
 
   lab.remove('db2', 'fail');
-  await Promise.all([1, 2].map(() => operator.call('retryWave', name, { requestId: 'a', reason: 'disk mended' })));
+  const retry = { requestId: 'a', attempt: (await ended('failing')).attempt, reason: 'disk mended' };
+  await Promise.all([1, 2].map(() => operator.call('retryWave', name, retry)));
   expect(await viewer.sees('wave', name, ({ compliant }) => compliant)).toMatchObject({
     attempts: [{ status: 'failed' }, { retry: true }],
     decisions: [{ action: 'retry', by: 'operator', proven: true, reason: 'disk mended' }],
@@ -239,6 +240,25 @@ test('a wave is paused, resumed and has a host skipped, and shows who shares its
   expect(
     (await viewer.call('wave', name)).decisions.map(({ action, by, reason }) => `${action} ${by} ${reason}`),
   ).toEqual(['pause operator one', 'skip operator two', 'resume operator three']);
+});
+
+test('an approval or a retry from a page that shows an earlier attempt does nothing to the later one', async () => {
+  const name = { name: 'twice' };
+  const startOn = async (hosts: string, earlier?: string) => {
+    await lab.start({ ...name, hosts, patches: ['fix2'], rings: [{ approveBefore: true }] });
+    await viewer.sees('wave', name, ({ status, attempt }) => status === 'awaiting-approval' && attempt !== earlier);
+    return (await viewer.call('review', name, { ring: 1 })).attempt;
+  };
+  const abort = () => operator.call('abortWave', name, { reason: 'wrong hosts' }).then(() => ended('twice'));
+  const attempt = await startOn('web1');
+  await abort();
+  await startOn('db', attempt);
+  const refusal = { status: 409, json: { error: { message: expect.stringContaining('started again') } } };
+  expect(await operator.try('approveGate', name, { ring: 1, attempt })).toMatchObject(refusal);
+  await abort();
+  expect(await operator.try('retryWave', name, { reason: 'x', attempt })).toMatchObject(refusal);
+  expect(await lab.api.report('twice')).toMatchObject({ decisions: [{ action: 'abort' }], attempts: { length: 2 } });
+  expect(lab.runs('db1', 'fix2')).toBe(0);
 });
 
 test('a worker that has died is named, nothing is started without it, and a wave can still be aborted', async () => {

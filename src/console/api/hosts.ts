@@ -8,9 +8,9 @@ import {
   EXPOSURE_STATES,
   type ExposureReport,
 } from '../../patching/rules/advisories.js';
-import type { HostAttention } from '../../patching/rules/attention.js';
+import { type HostAttention, withoutPaidReboots } from '../../patching/rules/attention.js';
 import type { HostHistory } from '../../patching/rules/audit.js';
-import { type FleetUpdates, standingOf } from '../../patching/rules/fleet.js';
+import { type FleetUpdates, lacksFeed, standingOf } from '../../patching/rules/fleet.js';
 import { isoTime } from '../../platform/rules/duration.js';
 import { classify, WavelockError } from '../../platform/rules/errors.js';
 import { lookUp } from '../../records/client.js';
@@ -54,7 +54,7 @@ function rowOf({ updates, ...standing }: FleetHost, attention: HostAttention | u
 
 /** With `withStrays`, also the hosts in trouble that the records do not have. */
 function rowsOf(fleet: Fleet, troubled: readonly HostAttention[], withStrays: boolean): HostRow[] {
-  const attention = new Map(troubled.map((it) => [it.host, it]));
+  const attention = new Map(withoutPaidReboots(troubled, fleet.hosts).map((it) => [it.host, it]));
   const known = new Set(fleet.hosts.map(({ host }) => host));
   const strays = withStrays ? troubled.filter(({ host }) => !known.has(host)) : [];
   const hosts = [...fleet.hosts, ...strays.map(({ host }) => neverScanned(host))];
@@ -118,6 +118,7 @@ export function hostHandlers(backend: Backend): Handlers<'hosts' | 'host' | 'hos
         ),
         at,
         feeds,
+        lacksFeed: lacksFeed(fleet),
         noScans,
       };
     },
@@ -126,13 +127,8 @@ export function hostHandlers(backend: Backend): Handlers<'hosts' | 'host' | 'hos
       const found = await find(params.host);
       const { host } = found;
       const [attention, why] = await Promise.all([troubled(), whys.get(host, LIVE, () => whyHost(waves.site, host))]);
-      return {
-        ...rowOf(
-          found,
-          attention.find((it) => it.host === host),
-        ),
-        why,
-      };
+      const own = withoutPaidReboots(attention, [found]).find((it) => it.host === host);
+      return { ...rowOf(found, own), why };
     },
 
     async hostUpdates({ params, input }) {

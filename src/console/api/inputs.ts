@@ -26,6 +26,7 @@ const filtered = <Filter extends string>(filters: Readonly<Record<Filter, unknow
 const days = count(MAX_DAYS);
 const ring = count(Number.MAX_SAFE_INTEGER);
 const pattern = optional(line(4000));
+const attempt = line(100);
 const version = optional(line(100));
 
 const once = nothing.extend({ requestId: line(100) });
@@ -42,13 +43,13 @@ export const INPUTS: { readonly [Name in RouteName]: z.ZodType<Input<Name>> } = 
   waveHosts: filtered(WAVE_HOST_FILTERS).extend({ ring }),
   waveDetails: nothing,
   review: nothing.extend({ ring }),
-  approveGate: approval.extend({ ring: z.int().min(1) }),
+  approveGate: approval.extend({ ring: z.int().min(1), attempt }),
   approvePlan: approval.extend({ chain: line(100), digest: line(100) }),
   pauseWave: reasoned,
   resumeWave: reasoned,
   abortWave: reasoned.extend({ now: z.boolean().optional() }),
   skipHost: reasoned.extend({ host: line(300) }),
-  retryWave: reasoned.extend({ hosts: pattern }),
+  retryWave: reasoned.extend({ hosts: pattern, attempt }),
   waveFiles: nothing,
   planWave: once.extend({ file: line(1000), name: optional(name), ticket: optional(line(200)) }),
   planRollback: reasoned.extend({ hosts: pattern }),

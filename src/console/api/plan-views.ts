@@ -9,7 +9,7 @@ import { few, type Label } from '../../patching/report/words.js';
 import { groupBy } from '../../platform/rules/lists.js';
 import type { Entry, PlanHostRow, PlanSummary } from '../documents.js';
 import { someHosts } from './paging.js';
-import { MOST_ENTRIES, packagesOf } from './wave-views.js';
+import { firstEntries, packagesOf } from './wave-views.js';
 
 export interface PlanView {
   summary: PlanSummary;
@@ -33,7 +33,7 @@ export function viewOfPlan(plan: PlanReport): PlanView {
   const { hosts, targets, limits, warnings, ...report } = plan;
   const targetsOf = groupBy(targets, ({ host }) => host);
   const changes = targets.filter(goesIn);
-  const concerns = concernsOf(plan).slice(0, MOST_ENTRIES);
+  const concerns = concernsOf(plan).map(({ label, hosts, text }) => ({ ...someHosts(hosts), labels: [label], text }));
   const summary: PlanSummary = {
     wave: plan.wave,
     hosts: hosts.length,
@@ -41,7 +41,7 @@ export function viewOfPlan(plan: PlanReport): PlanView {
     hostsToReboot: hosts.filter(({ reboot }) => reboot === 'expected').length,
     hostsThatMayReboot: hosts.filter(({ reboot }) => reboot === 'possible').length,
     notes: notesOn(plan),
-    concerns: concerns.map(({ label, hosts, text }) => ({ ...someHosts(hosts), labels: [label], text })),
+    concerns: firstEntries(concerns),
     ...packagesOf(changes),
     warnings,
     report: { ...report, verdict: verdictOf(plan) },
@@ -70,7 +70,7 @@ export function viewOfRollback({ wave, targets, warnings }: RollbackPlan): PlanV
     hostsToReboot: hostsOf(changes.filter(({ expectsReboot }) => expectsReboot)).length,
     hostsThatMayReboot: 0,
     notes: ['Later waves leave the versions that go back out, as exclusions, until one names them.'],
-    concerns: concerns.slice(0, MOST_ENTRIES),
+    concerns: firstEntries(concerns),
     ...packagesOf(changes),
     warnings,
   };

@@ -72,7 +72,7 @@ export class Plans {
   get(id: string): Kept {
     const plan = this.kept.get(id);
     if (plan) return plan;
-    throw new WavelockError('NotFound', 'This plan is no longer kept, and nothing was started. Plan again.');
+    throw new WavelockError('NotFound', 'This plan is no longer kept. If its wave is not under Waves, plan again.');
   }
 
   ready(id: string): Ready {

@@ -129,7 +129,7 @@ export class SignIn {
   private ownPage(asked = '/'): string {
     const target = URL.parse(asked, this.url.href);
     const page = target?.origin === this.url.origin ? target.pathname + target.search : '/';
-    return page.length > MAX_PAGE_LENGTH || /^\/(\/|auth\/)/.test(page) ? '/' : page;
+    return page.length <= MAX_PAGE_LENGTH && /^\/(?!\/|auth\/)/.test(page) ? page : '/';
   }
 
   private async sessionOf(c: Context): Promise<Session | undefined> {

@@ -18,6 +18,10 @@ type Run = Awaited<ReturnType<typeof describeRun>>;
 /** A wave of 10,000 hosts takes a hundred megabytes or so. */
 const REPORTS_KEPT = 6;
 
+/** What was read at another stage is never shown, however lately: a gate must not show its canary from before the end. */
+export const stageOf = (wave: WaveHeadline): string =>
+  JSON.stringify([wave.wave, startOfLatestAttempt(wave), wave.ring, wave.status, wave.decisions.at(-1)]);
+
 export class WaveReads {
   private readonly lists = new SharedReads<WaveList>(8);
   private readonly runs = new SharedReads<Run>();
@@ -52,7 +56,7 @@ export class WaveReads {
   async report(name: string): Promise<WaveReport> {
     const status = await this.status(name);
     if (!status.outline) return status;
-    return this.reports.get(name, await this.freshnessOf(name), () => this.backend.waves.report(name));
+    return this.reports.get(stageOf(status), await this.freshnessOf(name), () => this.backend.waves.report(name));
   }
 
   /** The rings that need an approval. A wave that has ended has none left. */
@@ -82,7 +86,7 @@ export class WaveReads {
 
   /** After an action on it. */
   forget(name: string): void {
-    for (const reads of [this.runs, this.statuses, this.reports, this.gateLists]) reads.forget(name);
+    for (const reads of [this.runs, this.statuses, this.gateLists]) reads.forget(name);
     this.backend.forgetCurrentWaves();
   }
 

@@ -9,8 +9,10 @@ import { entriesOf, type HostEntry, isTroubled } from '../../patching/report/pag
 import { hasChanged, versionsIn } from '../../patching/report/page/packages.js';
 import { intervalOf, ticksOf, wavesAtWork, workOf } from '../../patching/report/page/timeline.js';
 import { verdictOfWave } from '../../patching/report/page/verdict.js';
+import { figure } from '../../patching/report/words.js';
 import type { ActiveHost } from '../../patching/rules/active.js';
 import { whyNotApprover } from '../../patching/rules/approvals.js';
+import { startOfLatestAttempt } from '../../patching/rules/attempts.js';
 import { noTotals, OUTCOMES } from '../../patching/rules/outcomes.js';
 import type { Person } from '../../patching/rules/signed.js';
 import type { WaveHeadline } from '../../patching/rules/snapshot.js';
@@ -19,7 +21,7 @@ import type * as Doc from '../documents.js';
 import type { Input } from '../routes.js';
 import { filteredPage, type Filters, filtersBy, search, someHosts } from './paging.js';
 
-export const MOST_ENTRIES = 40;
+const MOST_ENTRIES = 40;
 const MOST_PACKAGES = 500;
 const MOST_STALLS = 5;
 const MOST_EARLIER_VERSIONS = 4;
@@ -71,6 +73,7 @@ export function waveOf(report: WaveReport, gates: readonly number[]): Doc.Wave {
   const patches = unique(targets.map(({ patch }) => patch));
   return {
     ...headline,
+    attempt: startOfLatestAttempt(report),
     hosts: hosts.length,
     patches,
     verdict: verdictOfWave(report),
@@ -124,15 +127,20 @@ export function hostListOf(report: WaveReport): (query: Input<'waveHosts'>) => D
   };
 }
 
+/** A list that is cut says so, since a person decides by it. */
+export function firstEntries(entries: readonly Doc.Entry[]): Doc.Entry[] {
+  const rest = entries.length - MOST_ENTRIES;
+  if (rest <= 0) return [...entries];
+  const labels: Doc.Entry['labels'] = [{ text: `And ${figure(rest)} more`, tone: 'warn' }];
+  return [...entries.slice(0, MOST_ENTRIES), { ...someHosts([]), labels, text: 'Each host has its own, under Hosts.' }];
+}
+
 function troublesOf(report: WaveReport): Doc.Entry[] {
-  return troubleGroupsOf(report)
-    .slice(0, MOST_ENTRIES)
-    .map((group) => ({
-      ...someHosts(group),
-      labels: group[0].labels,
-      text: group[0].detail,
-      logTail: group[0].logTail,
-    }));
+  const entries = troubleGroupsOf(report).map((group) => {
+    const [{ labels, detail, logTail }] = group;
+    return { ...someHosts(group), labels, text: detail, logTail };
+  });
+  return firstEntries(entries);
 }
 
 export function packagesOf(targets: Parameters<typeof versionsIn>[0]): Pick<Doc.Review, 'packages' | 'morePackages'> {
@@ -163,8 +171,7 @@ export function sharedWith(report: WaveReport, others: readonly WaveMembers[]): 
 }
 
 export function detailsOf(report: WaveReport): Omit<Doc.WaveDetails, 'sharedWith'> {
-  const { packages } = packagesOf(report.targets.filter(hasChanged));
-  return { troubles: troublesOf(report), packages };
+  return { troubles: troublesOf(report), ...packagesOf(report.targets.filter(hasChanged)) };
 }
 
 function partOf(report: WaveReport, hasRing: (ring: number) => boolean): WaveReport {
@@ -197,6 +204,7 @@ export function reviewOfGate(report: WaveReport, { groups }: FrozenPlan, gate: n
   const next = partOf(report, (ring) => ring === gate);
   const pending = next.targets.filter(({ outcome }) => outcome === 'pending');
   return {
+    attempt: startOfLatestAttempt(report),
     before: ringsOf(before, []),
     troubles: troublesOf(before),
     ...aheadOf(next.hosts, pending),

@@ -3,8 +3,8 @@ import pLimit from 'p-limit';
 import { approvePlan } from '../../patching/client/approvals.js';
 import { steer } from '../../patching/client/steering.js';
 import type { WaveReport } from '../../patching/report/documents.js';
-import { startOfLatestAttempt } from '../../patching/rules/attempts.js';
-import type { Action, Steering } from '../../patching/rules/decisions.js';
+import { requireAttempt } from '../../patching/rules/attempts.js';
+import type { Action } from '../../patching/rules/decisions.js';
 import type { Signer } from '../../patching/rules/signed.js';
 import { WavelockError } from '../../platform/rules/errors.js';
 import type { Done, Page, Review, WaveFilter, WaveRow } from '../documents.js';
@@ -12,7 +12,7 @@ import { type Backend, DAY_MS, type Handlers, LIVE } from './backend.js';
 import { filteredPage, pageOf, search } from './paging.js';
 import type { Session } from './sessions.js';
 import { SharedReads } from './shared-reads.js';
-import type { WaveReads } from './wave-reads.js';
+import { stageOf, type WaveReads } from './wave-reads.js';
 import {
   approvalOf,
   detailsOf,
@@ -25,6 +25,8 @@ import {
   WAVE_FILTERS,
   waveOf,
 } from './wave-views.js';
+
+type Steering = Parameters<typeof steer>[3];
 
 const USUAL_DAYS = 90;
 const FAILED_DAYS = 14;
@@ -108,14 +110,14 @@ export function waveHandlers(backend: Backend, reads: WaveReads): Handlers<Route
       if (ring !== undefined && ring > status.rings)
         throw new WavelockError('NotFound', `Wave ${name} has no ring ${ring}.`);
       // It counts every package of every host, which takes half a second for 10,000 of them.
-      return reviews.get(`${startOfLatestAttempt(status)} ${ring} ${name}`, LIVE, async () => {
+      return reviews.get(`${ring} ${stageOf(status)}`, LIVE, async () => {
         const plan = await reads.frozenPlan(name);
         return ring === undefined ? reviewOfPlan(plan) : reviewOfGate(await reads.report(name), plan, ring);
       });
     },
 
-    approveGate: ({ params, session, input: { ring, reason } }) =>
-      decide('approve', params.name, session, { ring, reason }),
+    approveGate: ({ params, session, input: { ring, reason, attempt } }) =>
+      decide('approve', params.name, session, { ring, reason, attempt }),
 
     async approvePlan({ params: { name }, session, input: { chain, digest, reason } }) {
       await pulse.ensure('worker');
@@ -131,8 +133,9 @@ export function waveHandlers(backend: Backend, reads: WaveReads): Handlers<Route
     abortWave: ({ params, session, input: { reason, now } }) => decide('abort', params.name, session, { reason, now }),
     skipHost: ({ params, session, input: { reason, host } }) => decide('skip', params.name, session, { reason, host }),
 
-    async retryWave({ params: { name }, session: { person }, input: { hosts, reason } }) {
+    async retryWave({ params: { name }, session: { person }, input: { hosts, reason, attempt } }) {
       await pulse.ensure('worker');
+      requireAttempt(await waves.snapshot(name), attempt);
       await waves.retry(name, hosts, { reason, requestedBy: person.name, signer: backend.signerOf(person) });
       reads.forget(name);
       return { done: true };

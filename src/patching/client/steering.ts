@@ -4,6 +4,7 @@ import { WavelockError } from '../../platform/rules/errors.js';
 import { ask } from '../../platform/temporal/queries.js';
 import { isRunning } from '../../platform/temporal/runs.js';
 import { ONLY_RING_GATES } from '../rules/approvals.js';
+import { requireAttempt } from '../rules/attempts.js';
 import { type Action, isRepeatedApproval, readSteering, type Steering } from '../rules/decisions.js';
 import { decisionSignals, progressQuery, whyQuery } from '../rules/messages.js';
 import { type Signer, steeringAct } from '../rules/signed.js';
@@ -30,12 +31,13 @@ function gateFor({ wave, status, ring, gates, decisions, planned, waiting }: Pro
 /**
  * Pause, resume and abort need no worker: they are on record at once, and a worker reads them before it goes on.
  * Without `by`, the CI run or the user and machine go on record. A skip names its host by the key.
+ * An approval with `attempt` is refused unless that is the start of the wave's latest attempt.
  */
 export async function steer(
   site: SiteClient,
   action: Action,
   name: string,
-  { signer, ...steering }: Steering & { signer?: Signer },
+  { signer, attempt, ...steering }: Steering & { signer?: Signer; attempt?: string },
 ): Promise<Steering> {
   const { client } = site;
   const run = await latestRun(site, name);
@@ -43,7 +45,11 @@ export async function steer(
   if (!isRunning(run))
     throw new WavelockError('InvalidInput', `Wave ${name} has ended. See "wavelock wave status ${name}".`);
   const message = { ...steering, by: signer?.person.name ?? steering.by ?? provenance() };
-  if (action === 'approve') message.ring = gateFor(await ask(client, { workflowId }, progressQuery), steering.ring);
+  if (action === 'approve') {
+    const progress = await ask(client, { workflowId }, progressQuery);
+    requireAttempt(progress, attempt);
+    message.ring = gateFor(progress, steering.ring);
+  }
   if (action === 'skip' && (await ask(client, { workflowId }, whyQuery, steering.host as string)) === null) {
     if ((await ask(client, { workflowId }, progressQuery)).planned) {
       throw new WavelockError(

@@ -3,7 +3,7 @@ import { table } from '../../platform/rules/table.js';
 import { some } from '../../platform/rules/text.js';
 import type { HostHistory } from '../rules/audit.js';
 import { type EventPackage, type HostEvent, unprovenIn } from '../rules/host-event.js';
-import { changeText, markedName, proofText } from './phrases.js';
+import { changeText, lastReadText, markedName, proofText } from './phrases.js';
 import { spreadsheet } from './spreadsheet.js';
 
 const packageText = (change: EventPackage): string => changeText({ ...change, to: change.to ?? '(removed)' });
@@ -38,9 +38,7 @@ export function historyText({ host, events, unprovenNames, recordedSince, readAt
     rows.length > 0 ? table([header, ...rows]) : `Nothing is on record for ${host} in that period.`,
     ...(proof ? [proof] : []),
     ...(recordedSince ? [`The records reach back to ${recordedSince.slice(0, 10)}.`] : []),
-    readAt
-      ? `Changes that no wave made are known up to ${readAt}, when it was last read.`
-      : 'No scan has listed its packages, so changes that no wave made are not known.',
+    lastReadText(readAt),
     ...warnings.map((warning) => `Warning: ${warning}`),
   ].join('\n');
 }

@@ -70,3 +70,9 @@ export function approvalText(approval: GroupApproval): string {
   const kept = keptFrom ? `, in an earlier attempt whose plan was ${keptFrom}` : '';
   return `Approved for ${group} by ${approvedBy.join(' and ')}${kept}`;
 }
+
+/** For a host's history. */
+export const lastReadText = (readAt: string | undefined): string =>
+  readAt
+    ? `Changes that no wave made are known up to ${readAt}, when it was last read.`
+    : 'No scan has listed its packages, so changes that no wave made are not known.';

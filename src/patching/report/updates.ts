@@ -3,7 +3,7 @@ import { cached, compare } from '../../platform/rules/lists.js';
 import { table } from '../../platform/rules/table.js';
 import { counted, some } from '../../platform/rules/text.js';
 import { type FeedStatus, isOldFeed } from '../rules/advisories.js';
-import { byUrgency, type FleetUpdates, type HostUpdate } from '../rules/fleet.js';
+import { byUrgency, type FleetUpdates, type HostUpdate, lacksFeed, needsOsv } from '../rules/fleet.js';
 import { spreadsheet } from './spreadsheet.js';
 import { ageOf } from './words.js';
 
@@ -79,16 +79,17 @@ function hostsTable({ hosts, at }: FleetUpdates): string {
   return limited(['HOST', 'STATE', 'SCANNED', 'UPDATES', 'REBOOT', 'NOTES'], rows, hosts.length, 'host');
 }
 
-function feedsText({ feeds: { osv, kev }, hosts, at }: FleetUpdates): string {
+function feedsText(fleet: FleetUpdates): string {
+  const { feeds, hosts, at } = fleet;
+  const { osv, kev } = feeds;
   const behind = hosts.filter(({ updates }) => updates.length > 0);
-  const needsOsv = behind.some(({ os }) => /^(debian|ubuntu) /.test(os ?? ''));
   const isOld = (feed: FeedStatus | undefined): boolean => feed !== undefined && isOldFeed(feed, Date.parse(at));
   const age = (feed: FeedStatus): string =>
     `synced ${ageOf(feed.syncedAt, at)} ago${feed.newest && isOld(feed) ? `, with data that is ${ageOf(feed.newest, at)} old` : ''}.`;
   const lines = [
-    osv ? `CVEs of Debian and Ubuntu: ${age(osv)}` : needsOsv && 'CVEs of Debian and Ubuntu: never synced.',
+    osv ? `CVEs of Debian and Ubuntu: ${age(osv)}` : needsOsv(fleet) && 'CVEs of Debian and Ubuntu: never synced.',
     kev ? `Exploited CVEs: ${age(kev)}` : 'Exploited CVEs: never synced.',
-    !kev || (needsOsv && !osv)
+    lacksFeed(fleet)
       ? 'Run "wavelock advisories sync".'
       : [osv, kev].some(isOld) && 'Run "wavelock advisories sync", from a fresh copy.',
   ];

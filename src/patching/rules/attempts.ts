@@ -1,4 +1,5 @@
 // Each start or retry of a wave's name is an attempt. A run is told of those before it, so its report has them all.
+import { WavelockError } from '../../platform/rules/errors.js';
 import { unique } from '../../platform/rules/lists.js';
 import type { Decision } from './decisions.js';
 import type { WaveHeadline, WaveStatus } from './snapshot.js';
@@ -36,6 +37,13 @@ export function attemptsOf(
 
 export const startOfLatestAttempt = ({ attempts, startedAt }: WaveHeadline): string =>
   attempts?.at(-1)?.startedAt ?? startedAt;
+
+/** A name can run again, with another plan. `shown` is the start of the attempt that a person has decided about. */
+export function requireAttempt(latest: WaveHeadline, shown: string | undefined): void {
+  if (shown === undefined || shown === startOfLatestAttempt(latest)) return;
+  const cause = `Wave ${latest.wave} has been started again since it was shown, and nothing was done.`;
+  throw new WavelockError('Duplicate', `${cause} Read it again.`);
+}
 
 /** Every status of a wave carries them, within one payload. */
 const MAX_EARLIER_BYTES = 60_000;

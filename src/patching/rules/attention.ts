@@ -1,6 +1,6 @@
 // Across waves: which hosts need a person.
 import { cached } from '../../platform/rules/lists.js';
-import type { HostCounts } from './fleet.js';
+import type { HostCounts, HostStanding } from './fleet.js';
 import type { HostRecord } from './ledger.js';
 import type { LimitStatus } from './limit.js';
 import { isBad, isMet, type Outcome } from './outcomes.js';
@@ -116,27 +116,23 @@ export function hostsNeedingAttention(
   return [...hosts.values()].filter(needsAttention).sort((a, b) => a.host.localeCompare(b.host));
 }
 
+/** Takes back the reboots that a wave left owed, and that somebody has done since. */
+export function withoutPaidReboots(
+  byWaves: readonly HostAttention[],
+  standings: readonly HostStanding[],
+): HostAttention[] {
+  const scans = new Map(standings.map((it) => [it.host, it]));
+  return byWaves.flatMap((seen) => {
+    const { reboot, oldKernel, readAt = '' } = scans.get(seen.host) ?? {};
+    const isPaid = seen.reboot === 'owed' && reboot === 'none' && readAt > (seen.at ?? readAt);
+    return isPaid ? [{ ...seen, reboot, oldKernel }].filter(needsAttention) : seen;
+  });
+}
+
 /** Adds the hosts that are behind, owe a reboot, or are no longer known. */
 export function withScans(byWaves: readonly HostAttention[], standings: readonly HostCounts[]): FleetStatus {
-  const hosts = new Map(byWaves.map((it) => [it.host, it]));
-  for (const {
-    host,
-    state,
-    scannedAt,
-    updates,
-    securityUpdates,
-    detail,
-    reboot,
-    oldKernel,
-    readAt = '',
-  } of standings) {
-    const seen = hosts.get(host);
-    // Somebody has rebooted it since the wave.
-    if (seen?.reboot === 'owed' && reboot === 'none' && readAt > (seen.at ?? readAt)) {
-      const paid = { ...seen, reboot, oldKernel };
-      if (needsAttention(paid)) hosts.set(host, paid);
-      else hosts.delete(host);
-    }
+  const hosts = new Map(withoutPaidReboots(byWaves, standings).map((it) => [it.host, it]));
+  for (const { host, state, scannedAt, updates, securityUpdates, detail, reboot, oldKernel } of standings) {
     if (scannedAt === null || (state === 'current' && reboot !== 'owed')) continue;
     const known = hosts.get(host) ?? { host, reboot: 'none', failed: [], limits: [] };
     const debt = reboot === 'owed' && known.reboot === 'none' ? { reboot, oldKernel } : undefined;

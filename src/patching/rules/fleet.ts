@@ -44,6 +44,13 @@ export interface FleetUpdates {
   hosts: (HostStanding & { updates: HostUpdate[] })[];
 }
 
+/** Only a feed gives the CVEs of these systems' updates. */
+export const needsOsv = ({ hosts }: FleetUpdates): boolean =>
+  hosts.some(({ os, updates }) => updates.length > 0 && /^(debian|ubuntu) /.test(os ?? ''));
+
+/** An update may then fix an exploited CVE, and not be marked so. */
+export const lacksFeed = (fleet: FleetUpdates): boolean => !fleet.feeds.kev || (!fleet.feeds.osv && needsOsv(fleet));
+
 /** `FleetUpdates` on its way to the client: each update once, and its place in that list for each host. */
 export interface PackedFleet extends Omit<FleetUpdates, 'hosts'> {
   updates: RatedUpdate[];

@@ -60,7 +60,7 @@ const hostTile = (show: HostFilter, count: number | undefined, tone: 'warn' | 'b
 );
 
 function Exposure({ fleet }: { fleet: HostList }): VNode {
-  const { counts, feeds, noScans } = fleet;
+  const { counts, feeds, lacksFeed, noScans } = fleet;
   if (noScans) return <Warnings texts={[`Unknown, since the scans cannot be read. ${noScans}`]} />;
   if (counts.all === 0) return <Empty>The inventory has no hosts.</Empty>;
   // None found is not none, if nobody has looked.
@@ -69,7 +69,7 @@ function Exposure({ fleet }: { fleet: HostList }): VNode {
   return (
     <>
       <ul class="tiles">
-        {hostTile('exploited', found('exploited', feeds.kev !== undefined), 'bad')}
+        {hostTile('exploited', found('exploited', !lacksFeed), 'bad')}
         {hostTile('security', found('security'), 'warn')}
         {hostTile('behind', found('behind'), 'warn')}
         {hostTile('reboot', found('reboot'), 'warn')}

@@ -1,7 +1,13 @@
 // One host: its state, what waves are doing with it, its updates and its history.
 import type { VNode } from 'preact';
 import { OUTCOME_LABELS, utc } from '../../../../patching/report/page/words.js';
-import { changeText, markedName, stateDetail, withClockTimes } from '../../../../patching/report/phrases.js';
+import {
+  changeText,
+  lastReadText,
+  markedName,
+  stateDetail,
+  withClockTimes,
+} from '../../../../patching/report/phrases.js';
 import { type Label, plural } from '../../../../patching/report/words.js';
 import type { HostEvent } from '../../../../patching/rules/host-event.js';
 import type { Host, HostEventList, HostUpdate } from '../../../documents.js';
@@ -152,7 +158,7 @@ function What({ packages = [], detail, override }: HostEvent): VNode {
   );
 }
 
-function Events({ rows, recordedSince, warnings }: HostEventList): VNode {
+function Events({ rows, recordedSince, readAt, warnings }: HostEventList): VNode {
   const named = (by: string, { provenNames }: HostEvent): string | undefined =>
     markedName({ by, proven: provenNames?.includes(by) });
   return (
@@ -168,10 +174,14 @@ function Events({ rows, recordedSince, warnings }: HostEventList): VNode {
           Ticket: ({ ticket }) => ticket,
           'Requested by': (it) => it.requestedBy && named(it.requestedBy, it),
           'Approved by': (it) => it.approvedBy?.map((by) => named(by, it)).join(', '),
+          'Plan approved by': ({ planApprovedBy }) => planApprovedBy?.join(', '),
           What: (event) => <What {...event} />,
         }}
       />
-      {recordedSince && <p class="note">The records reach back to {recordedSince.slice(0, 10)}.</p>}
+      <p class="note">
+        {recordedSince && `The records reach back to ${recordedSince.slice(0, 10)}. `}
+        {withClockTimes(lastReadText(readAt))}
+      </p>
     </>
   );
 }

@@ -55,7 +55,7 @@ function WhileOpen({ name, status }: { name: string; status?: Wave['status'] }):
 }
 
 function AfterItsEnd({ wave }: { wave: Wave }): VNode {
-  const { wave: name, compliant, totals, rollbackOf, attempts = [] } = wave;
+  const { wave: name, attempt, compliant, totals, rollbackOf, attempts = [] } = wave;
   const mayHaveChanged = totals.installed + totals['installed-by-other'] + totals.deferred + totals.failed > 0;
   return (
     <>
@@ -65,7 +65,7 @@ function AfterItsEnd({ wave }: { wave: Wave }): VNode {
           title={`Retry ${name}`}
           verb="Retry the wave"
           done={`${name} runs again.`}
-          send={(common, { hosts }) => call('retryWave', { name }, { ...common, hosts })}
+          send={(common, { hosts }) => call('retryWave', { name }, { ...common, hosts, attempt })}
         >
           <p>It runs again with its frozen plan, on the hosts that still need it.</p>
           <Reason />

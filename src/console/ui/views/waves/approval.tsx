@@ -65,7 +65,7 @@ export function GateApproval({ wave, ring }: { wave: Wave; ring: number }): VNod
   const reading = useAnswer('review', params, { ring }, SLOW_MS);
   return (
     <Panel title={`Ring ${ring} waits for an approval`} reading={reading}>
-      {(review) => (
+      {({ attempt = '', ...review }) => (
         <>
           <h3>So far</h3>
           {review.before.map((it) => (
@@ -86,7 +86,7 @@ export function GateApproval({ wave, ring }: { wave: Wave; ring: number }): VNod
               verb={`Approve ring ${ring}`}
               done={`Ring ${ring} is approved.`}
               disabled={reading.stale}
-              send={({ requestId }, { reason }) => call('approveGate', params, { requestId, reason, ring })}
+              send={({ requestId }, { reason }) => call('approveGate', params, { requestId, reason, ring, attempt })}
             >
               <Reason optional />
             </ActionForm>

@@ -68,7 +68,7 @@ function Overview({ wave }: { wave: Wave }): VNode {
       <Verdict wave={wave} />
       <Warnings texts={wave.warnings} />
       {approval && <PlanApproval key={approval.chain + approval.digest} name={name} approval={approval} />}
-      {gate && <GateApproval key={gate.ring} wave={wave} ring={gate.ring} />}
+      {gate && <GateApproval key={`${wave.attempt} ${gate.ring}`} wave={wave} ring={gate.ring} />}
       {ringList.length > 1 ? (
         <Section title="Rings">
           <RingTable rings={ringList} wave={name} rollbackOf={rollbackOf} />
@@ -140,7 +140,7 @@ function Details({ wave, reading }: { wave: Wave; reading: Reading<Wave> }): VNo
         <Decisions wave={wave} />
         {packages.length > 0 && (
           <Section title={wave.rollbackOf === undefined ? 'Packages installed' : 'Packages rolled back'}>
-            <Packages packages={packages} />
+            <Packages packages={packages} more={details.data?.morePackages} />
           </Section>
         )}
       </div>
@@ -155,7 +155,7 @@ export function WaveView({ name }: { name: string }): VNode {
   return (
     <>
       <Heading kicker={wave?.rollbackOf === undefined ? 'Patch wave' : 'Rollback'} title={name}>
-        {(wave ?? isUnreadable) && <WaveActions name={name} wave={wave} />}
+        {(wave ?? isUnreadable) && <WaveActions key={wave?.attempt} name={name} wave={wave} />}
       </Heading>
       <Loaded reading={reading} what="the wave">
         {(data) => <Overview wave={data} />}
