@@ -70,5 +70,6 @@ test('no name makes a formula of a cell, or a second event of a line', () => {
   const csv = historyCsv(history);
   expect(csv).toContain("'=1+1;'@SUM(A1) -2");
   for (const cell of csv.split(/[,;\n]/)) expect(cell).not.toMatch(/^[\s"]*[=+\-@]/);
-  expect(historyText(history).split('\n')).toHaveLength(3);
+  // The header, the event, and the notes on names and on the last reading.
+  expect(historyText(history).split('\n')).toHaveLength(4);
 });
