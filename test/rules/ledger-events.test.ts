@@ -70,6 +70,7 @@ test('no name makes a formula of a cell, or a second event of a line', () => {
   const csv = historyCsv(history);
   expect(csv).toContain("'=1+1;'@SUM(A1) -2");
   for (const cell of csv.split(/[,;\n]/)) expect(cell).not.toMatch(/^[\s"]*[=+\-@]/);
-  // The header, the event, and the notes on names and on the last reading.
-  expect(historyText(history).split('\n')).toHaveLength(4);
+  const [, row, ...notes] = historyText(history).split('\n');
+  expect(row).toMatch(/install .* -2$/);
+  expect(notes.join()).not.toContain('-2');
 });
