@@ -60,7 +60,7 @@ async function handOver(notice: Notice): Promise<void> {
 
 /**
  * Tells the configured webhooks. Never throws, waits for no endpoint, and works in a cancelled workflow too.
- * Await it before the workflow ends. An ID that was announced before is dropped, so put the run's ID in it.
+ * Await it before the workflow ends. An ID that was announced before is dropped, so put `lastingRunId()` in it.
  */
 export async function announce(notice: Notice): Promise<void> {
   try {

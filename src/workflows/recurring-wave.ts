@@ -15,6 +15,7 @@ import { waveId } from '../platform/rules/ids.js';
 import { literal } from '../platform/rules/markdown.js';
 import type { WaveSlot } from '../platform/rules/slots.js';
 import { announce } from './notify.js';
+import { lastingRunId } from './run-id.js';
 import { startingSchedule } from './starting-schedule.js';
 import type { wave as waveWorkflow } from './wave/wave.js';
 
@@ -65,7 +66,7 @@ export async function recurringWave(input?: Partial<WaveSlot>): Promise<SlotResu
   if (typeof input?.schedule !== 'string') {
     throw ApplicationFailure.nonRetryable('"recurringWave" takes {"schedule": NAME}.', 'InvalidInput');
   }
-  const { runId, startTime } = workflowInfo();
+  const { startTime } = workflowInfo();
   const slot = startingSchedule()?.slot ?? startTime.toISOString();
   let wave;
   try {
@@ -75,7 +76,7 @@ export async function recurringWave(input?: Partial<WaveSlot>): Promise<SlotResu
     const text = `The recurring wave ${input.schedule} did not start at ${slot}: ${messageOf(error)}`;
     const name = nameOfUnreadableWave(error);
     const isOnRecord = name !== undefined && (await startToBeRefused(name, messageOf(error)));
-    if (!isOnRecord && !isCancellation(error)) await announce({ id: `slot-${runId}`, event: 'failed', text });
+    if (!isOnRecord && !isCancellation(error)) await announce({ id: `slot-${lastingRunId()}`, event: 'failed', text });
     throw error;
   }
 

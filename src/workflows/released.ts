@@ -67,3 +67,6 @@ export const startsFiles = (): boolean => patched('start-by-file');
 
 /** A wave that needed a person had no row of its own in Temporal's list. */
 export const raisesFlags = (): boolean => patched('raise-flags');
+
+/** A run that was reset named its notices after its new ID. */
+export const keepsIdsOverReset = (): boolean => patched('ids-outlast-reset');

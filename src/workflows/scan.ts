@@ -1,4 +1,4 @@
-import { isCancellation, proxyActivities, sleep, workflowInfo } from '@temporalio/workflow';
+import { isCancellation, proxyActivities, sleep } from '@temporalio/workflow';
 import type { ScanActivities } from '../activities/scans.js';
 import type { MissedHost, ScanResult } from '../patching/rules/fleet.js';
 import { messageOf } from '../platform/rules/errors.js';
@@ -6,6 +6,7 @@ import { counted, some } from '../platform/rules/text.js';
 import { unwrapped } from './failures.js';
 import { requireInput } from './input-guards.js';
 import { announce } from './notify.js';
+import { lastingRunId } from './run-id.js';
 import { startingSchedule } from './starting-schedule.js';
 import { mapLimited } from './wave/concurrency.js';
 
@@ -44,7 +45,7 @@ async function scanOnDemand(input: unknown): Promise<ScanResult> {
 async function scanOnSchedule(input: unknown): Promise<ScanResult> {
   const tell = (what: string, text: string, hosts?: string[]): Promise<void> =>
     announce({
-      id: `scan-${workflowInfo().runId}-${what}`,
+      id: `scan-${lastingRunId()}-${what}`,
       event: 'failed',
       text: `The scheduled scan ${text}`,
       hosts,

@@ -2,6 +2,7 @@
 import { ApplicationFailure, CancellationScope, condition, continueAsNew, workflowInfo } from '@temporalio/workflow';
 import type { Message } from '../../deploys/rules/inbox.js';
 import { deployId } from '../../platform/rules/ids.js';
+import { lastingRunId } from '../run-id.js';
 import { openInbox } from './inbox.js';
 import { loadDeployState } from './proxies.js';
 import { reportRefusal, reportTrouble } from './report.js';
@@ -41,7 +42,7 @@ async function serve(service: string, inbox: Message[], continued: Carried | und
   if (!continued || continued.afterReset) lock.takeOver();
   if (continued?.afterReset) {
     const effect = 'It goes on from its saved state. Requests that it had not started are dropped; send them again.';
-    await reportTrouble(service, `reset ${workflowInfo().runId}`, `${deployId(service)} was reset. ${effect}`);
+    await reportTrouble(service, `reset ${lastingRunId()}`, `${deployId(service)} was reset. ${effect}`);
   }
 
   while (!wasReset()) {

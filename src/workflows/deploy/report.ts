@@ -1,8 +1,9 @@
-import { isCancellation, log, metricMeter, patched, workflowInfo } from '@temporalio/workflow';
+import { isCancellation, log, metricMeter, patched } from '@temporalio/workflow';
 import { type DeployRun, describeRun } from '../../deploys/rules/deploy.js';
 import { messageOf } from '../../platform/rules/errors.js';
 import { shortHash } from '../../platform/rules/ids.js';
 import { announce } from '../notify.js';
+import { lastingRunId } from '../run-id.js';
 
 /** Logs and counts a request that has ended, and notifies if it failed. */
 export async function report(run: DeployRun): Promise<void> {
@@ -29,5 +30,5 @@ export function reportTrouble(
 /** For a request that nobody waits for, and whose workflow is about to fail with `error`. */
 export async function reportRefusal(service: string, subject: string, error: unknown): Promise<void> {
   if (isCancellation(error) || !patched('deploy-refusal-notifies')) return;
-  await reportTrouble(service, `refused ${workflowInfo().runId}`, `${subject} was refused. ${messageOf(error)}`);
+  await reportTrouble(service, `refused ${lastingRunId()}`, `${subject} was refused. ${messageOf(error)}`);
 }
