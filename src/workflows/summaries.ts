@@ -4,6 +4,7 @@ import type { WorkflowInterceptors } from '@temporalio/workflow';
 import type { DeployActivities } from '../activities/deploys.js';
 import type { PatchingActivities } from '../activities/index.js';
 import type { ScanActivities } from '../activities/scans.js';
+import { literal } from '../platform/rules/markdown.js';
 import { some } from '../platform/rules/text.js';
 
 type Activities = PatchingActivities & ScanActivities & DeployActivities;
@@ -11,6 +12,8 @@ type Summaries = { [Type in keyof Activities]?: (...args: Parameters<Activities[
 
 /** The server refuses a summary of over 400 bytes, and with it the workflow's task. */
 const MAX_LENGTH = 60;
+/** A name may come unchecked from a workflow's input, and is shown as code if it could be read as Markdown. */
+const PLAIN = /^[\w .,:+-]*$/;
 
 const named = (name: string): string => name;
 const few = (hosts: readonly string[]): string => some(hosts, { shown: 3 });
@@ -54,7 +57,8 @@ function withSummary<Input extends { activityType: string; args: unknown[]; opti
   const summarise = SUMMARIES[input.activityType as keyof Summaries] as ((...args: unknown[]) => unknown) | undefined;
   const text = input.options.summary ?? summarise?.(...input.args);
   if (typeof text !== 'string') return input;
-  const summary = text.length > MAX_LENGTH ? `${[...text].slice(0, MAX_LENGTH).join('')}…` : text;
+  const shortened = text.length > MAX_LENGTH ? `${text.slice(0, MAX_LENGTH)}…` : text;
+  const summary = PLAIN.test(text) ? shortened : literal(text, MAX_LENGTH);
   return { ...input, options: { ...input.options, summary } };
 }
 

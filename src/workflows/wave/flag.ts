@@ -18,6 +18,7 @@ import { literal, workflowLink } from '../../platform/rules/markdown.js';
 import { requireInput } from '../input-guards.js';
 import { isRunning } from '../page.js';
 import { raisesFlags } from '../released.js';
+import { lastingRunId } from '../run-id.js';
 import { tell } from '../tell.js';
 import { passOnCancellation, passOnDecisions } from './forward.js';
 
@@ -58,8 +59,8 @@ export async function needsPerson(input: FlagInput): Promise<void> {
   setHandler(flagLoweredSignal, () => void (isLowered = true), internal('Its wave no longer needs a person.'));
   await CancellationScope.nonCancellable(async () => {
     // A wave that was reset to before it raised this flag knows nothing of it.
-    while (!(await condition(() => isLowered, '1d'))) {
-      if (!(await isRunning({ wave: input.wave, chain: input.chain }))) return;
+    while (!isLowered && (await isRunning({ wave: input.wave, chain: input.chain }))) {
+      await condition(() => isLowered, '1d');
     }
   });
 }
@@ -97,9 +98,8 @@ export class Flag {
   private raise(need: Need): Flag['raised'] {
     const { name: wave, ticket } = this.state.rules;
     const { chain } = this.state;
-    // The one before it may still be open, and hold its ID. The run's own ID will not do, since a reset changes that:
-    // the history must still replay then, and a flag that is raised again must be the one that is open already.
-    const unique = shortHash(`${workflowInfo().continuedFromExecutionRunId ?? chain} ${this.count++}`).slice(-6);
+    // The one before it may still be open, and hold its ID. One that a reset raises again is the one that is open.
+    const unique = shortHash(`${lastingRunId()} ${this.count++}`).slice(-6);
     const workflowId = makeId(need.kind, wave, `ring-${need.ring}-${unique}`);
     const started = startChild(needsPerson, {
       workflowId,

@@ -129,6 +129,19 @@ describe.concurrent('from a browser', () => {
     expect(lab.runs('reset1')).toBe(0);
   });
 
+  test("a name from a workflow's input stays text in an activity's summary", async () => {
+    const options = { workflowId: 'markup', taskQueue: 'wavelock', args: [{ host: '[a](b) <i>' }] };
+    const handle = await lab.site.client.workflow.start('rescan', options);
+    expect(await until(async () => (await summariesOf('markup'))[0])).toBe('`[a](b) <i>`');
+    await handle.terminate().catch(() => {});
+  });
+
+  test('a flag that no wave will lower closes itself', async () => {
+    const input = { wave: 'gone', ring: 1, chain: crypto.randomUUID() };
+    const options = { workflowId: 'paused/gone/ring-1', taskQueue: 'wavelock', args: [input] };
+    await expect(lab.site.client.workflow.execute('needsPerson', options)).resolves.toBeUndefined();
+  });
+
   test('a stalled host raises a flag, and is in the details', async () => {
     lab.put('stall1', 'hold');
     await lab.start({ name: 'stall', hosts: 'stall', patches: ['fix'], stallAfter: '1s' });
