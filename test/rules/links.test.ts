@@ -1,6 +1,7 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { configSchema } from '../../src/platform/config/schema.js';
 import { linkOfNotice, linksOf } from '../../src/platform/links.js';
+import { clusterOf } from '../../src/platform/temporal/cluster.js';
 
 const linkOf = (config: object, about: object) =>
   linkOfNotice(linksOf(configSchema.parse(config)), { id: '', event: 'failed', text: '', ...about });
@@ -25,4 +26,13 @@ test.each([
   [{ temporal: cluster }, { wave: 'jan' }, undefined],
 ])('%j links %j', (config, about, link) => {
   expect(linkOf(config, about)).toBe(link);
+});
+
+test("Compose's address, which is a variable, goes with the config's UI", () => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv('TEMPORAL_ADDRESS', 'temporal:7233');
+  vi.stubEnv('TEMPORAL_NAMESPACE', '');
+  const config = { temporal: { ui: 'http://127.0.0.1:8233' } };
+  expect(clusterOf(config)?.options.address).toBe('temporal:7233');
+  expect(linkOf(config, { wave: 'jan' })).toBe('http://127.0.0.1:8233/namespaces/default/workflows/wave%2Fjan');
 });
