@@ -13,7 +13,8 @@ let lab: Lab;
 let board: Board;
 beforeAll(async () => {
   const approvals = [{ hosts: HOST, group: 'board' }];
-  lab = await Lab.create(1, 'apt', () => ({ console: CONSOLE, approvals, hooks: [{ before: BEFORE }] }));
+  const hooks = [{ before: BEFORE, after: '! test -e after.fails' }];
+  lab = await Lab.create(1, 'apt', () => ({ console: CONSOLE, approvals, hooks }));
   board = new Board(lab.site);
   // apt would read a `file:` repository in place.
   await lab.fleet.ssh(HOST, "sed -i -E 's,file:/+.lab/repo,copy:/.lab/repo,' $(grep -rl .lab/repo /etc/apt)");
@@ -58,4 +59,20 @@ test('nothing is claimed, fetched or installed before the approval, for a wave o
   rmSync(fail);
   await lab.api.retry(rollback);
   expect([(await lab.end(rollback)).compliant, installs()]).toEqual([true, 2]);
+});
+
+test('a rollback that is aborted for want of an approval leaves its wave free to be retried', async () => {
+  const signer = board.signer('alice');
+  const fail = lab.site.write('after.fails', '');
+  await board.client.startWave({ name: 'feb', hosts: HOST, patches: ['lab-quick=1.1'] }, { signer });
+  await board.approve('feb', 'bob');
+  expect(await lab.end('feb')).toMatchObject({ status: 'failed', totals: { installed: 1 } });
+  const rollback = await board.client.rollBackWave('feb', { signer });
+  await board.asked(rollback);
+  await expect(lab.api.retry('feb')).rejects.toThrow(`is being rolled back by ${rollback}`);
+  await board.client.abortWave(rollback);
+  await lab.end(rollback);
+  rmSync(fail);
+  await lab.api.retry('feb');
+  expect((await lab.end('feb')).compliant).toBe(true);
 });

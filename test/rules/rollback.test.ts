@@ -3,7 +3,7 @@ import { parsePatch, rollbackText } from '../../src/hosts/rules/patch.js';
 import { rollbackSchema } from '../../src/patching/planning/rollback-schema.js';
 import { waveSchema } from '../../src/patching/planning/wave-schema.js';
 import { footprintOf } from '../../src/patching/rules/footprint.js';
-import { undoneIn } from '../../src/patching/rules/undone.js';
+import { undoneIn, wasCalledOff } from '../../src/patching/rules/undone.js';
 import { duplicatesIn } from '../../src/patching/rules/reconcile/duplicates.js';
 import { wayBackOf } from '../../src/patching/rules/rollback.js';
 import { rollbackTargets } from '../../src/patching/rules/rollback-targets.js';
@@ -156,4 +156,16 @@ test.for<[string, string, object[], number]>([
   });
   const rollback = ledger({ wave: 'undo', rollbackOf }, [step('2', '1')]);
   expect(undoneIn(ledger({ wave: 'a' }, changed), [rollback])).toHaveLength(count);
+});
+
+test.for<[string, object, object, boolean]>([
+  ['aborted before its first visit', {}, {}, true],
+  ['still waiting', { status: 'awaiting-approval' }, {}, false],
+  ['aborted after a visit', {}, { visited: true }, false],
+  ['terminated with a host in hand', { inHand: ['web1'] }, {}, false],
+  ['aborted with a host left behind', {}, { leftBehind: true }, false],
+  ['aborted with a result from another', {}, { targets: [{ outcome: 'installed-by-other' }] }, false],
+])('whether a rollback that is %s was called off', ([, snapshot, record, expected]) => {
+  const hosts = [{ host: 'web1', targets: [{ outcome: 'pending' }], ...record }];
+  expect(wasCalledOff({ snapshot: { status: 'aborted', inHand: [], ...snapshot }, hosts } as any)).toBe(expected);
 });

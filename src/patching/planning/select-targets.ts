@@ -19,7 +19,7 @@ import type { Pages } from '../client/pages.js';
 import { allChangesOf, type HostRecord, type TargetRecord } from '../rules/ledger.js';
 import { needsRetry, type Prepared, selectForRetry } from '../rules/plan.js';
 import type { Ledger } from '../rules/snapshot.js';
-import { undoneIn } from '../rules/undone.js';
+import { undoneIn, wasCalledOff } from '../rules/undone.js';
 import type { WaveRules } from '../rules/wave.js';
 import { namesFile } from '../rules/wave-files.js';
 import type { OpenHost, Site } from '../site.js';
@@ -140,7 +140,12 @@ function rollbackForRetry(fresh: HostRecord, last: HostRecord, redo: boolean): H
 /** A retry would carry over results that are undone, and give the bad versions to the other hosts. */
 function requireNotRolledBack(last: Ledger, rollbacks: readonly Ledger[]): void {
   const { wave } = last.snapshot;
-  const by = rollbacks.find((it) => it.snapshot.rollbackOf === wave)?.snapshot.wave ?? undoneIn(last, rollbacks)[0]?.by;
+  const own = rollbacks.find((it) => it.snapshot.rollbackOf === wave && !wasCalledOff(it))?.snapshot;
+  if (own && own.finishedAt === undefined) {
+    const remedy = `If that has visited no host yet, "wavelock wave abort ${own.wave}" allows a retry`;
+    refuseWave(`Wave ${wave} is being rolled back by ${own.wave}. ${remedy}. Else start a new wave.`);
+  }
+  const by = own?.wave ?? undoneIn(last, rollbacks)[0]?.by;
   if (by === undefined) return;
   refuseWave(
     `The work of wave ${wave} was rolled back by ${by}, so its results no longer hold. Start a new wave instead.`,

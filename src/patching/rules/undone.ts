@@ -3,6 +3,7 @@ import type { PackageChange } from '../../hosts/rules/patch.js';
 import { some } from '../../platform/rules/text.js';
 import { startOfLatestAttempt } from './attempts.js';
 import { allChangesOf, type HostRecord, withoutHeld } from './ledger.js';
+import { isInPlace } from './outcomes.js';
 import type { Ledger, Snapshot, WaveHeadline } from './snapshot.js';
 
 export interface Undone {
@@ -18,6 +19,13 @@ function takenBack(back: HostRecord, { finishedAt, inHand }: Snapshot): PackageC
   const isUnheard = back.leftBehind ?? (finishedAt !== undefined && inHand.includes(back.host));
   const open = back.targets.filter(({ outcome }) => isUnheard && (outcome === 'pending' || outcome === 'failed'));
   return [...changesOn(back), ...open.flatMap(({ planned }) => withoutHeld(planned) ?? [])];
+}
+
+/** It was aborted before any host had a visit or a result, as when nobody would approve it. */
+export function wasCalledOff({ snapshot, hosts }: Ledger): boolean {
+  const isUntouched = ({ visited, leftBehind, reboot, targets }: HostRecord): boolean =>
+    !visited && !leftBehind && reboot !== 'unknown' && !targets.some(({ outcome }) => isInPlace(outcome));
+  return snapshot.status === 'aborted' && snapshot.inHand.length === 0 && hosts.every(isUntouched);
 }
 
 export const mayBeUndone = ({ finishedAt, rollbackOf }: WaveHeadline): boolean =>
