@@ -24,6 +24,10 @@ const GROUPS = {
   pool: 2,
   carried: 3,
   paused: 2,
+  filed: 1,
+  signed: 1,
+  late: 1,
+  undone: 1,
   // Enough for a wave to work as a large one does.
   many: 201,
 };

@@ -1,12 +1,14 @@
 // Records what this version stores, for later versions to open: `npm run record-fixtures`.
 // The folder is named after the version, unless FIXTURE_NAME gives another name.
-// The recorder uses only the CLI and Temporal's client, so it can be copied into an older release and record its build.
+// Apart from signing as the console does, the recorder uses only the CLI and Temporal's client. So it can be copied into
+// an older release and record its build.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT } from '../support/project.js';
 import { fetchHistories, STORED, writeFixture } from './fixture.js';
 import { Installation } from './installation.js';
+import * as approvals from './scenarios/approvals.js';
 import * as basics from './scenarios/basics.js';
 import * as continuing from './scenarios/continuing.js';
 import * as deploys from './scenarios/deploys.js';
@@ -21,7 +23,7 @@ const NAME = process.env.FIXTURE_NAME || version;
 const TIMEOUT_MS = 20 * 60_000;
 
 /** What stays open comes last, so that none of its timers fire before the server stops. */
-const SCENARIOS = [basics, overlaps, steering, failures, deploys, continuing, leftOpen].flatMap(
+const SCENARIOS = [basics, overlaps, steering, approvals, failures, deploys, continuing, leftOpen].flatMap(
   (subject) => subject.SCENARIOS,
 );
 

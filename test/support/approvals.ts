@@ -13,7 +13,7 @@ export const CONSOLE = { oidc: { issuer: 'https://id.corp.example', clientId: 'w
 export class Board {
   readonly client: Wavelock;
 
-  constructor(private readonly site: Site) {
+  constructor(private readonly site: Pick<Site, 'client' | 'dir'>) {
     this.client = new Wavelock(site.client, 'wavelock');
     ensureSecret(this.config);
   }

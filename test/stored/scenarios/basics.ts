@@ -32,6 +32,26 @@ async function wavesStartedThroughTemporal(site: Installation) {
   await site.runWorkflow('recurringWave', { schedule: 'nightly' });
 }
 
+async function waveStartedByItsFile(site: Installation) {
+  site.project.write('waves/filed.yaml', { name: 'filed', hosts: ['filed1'], patches: ['fix'] });
+  site.configure({ waves: 'waves' });
+  expect(await site.runWorkflow('waveFiles', {})).toMatchObject({ files: [{ file: 'filed.yaml' }] });
+  expect(await site.runWorkflow('waveFiles', { file: 'filed.yaml' })).toMatchObject({ name: 'filed' });
+  expect(await site.runWorkflow('wave', { file: 'filed.yaml' })).toMatchObject({ status: 'succeeded' });
+  await expect(site.runWorkflow('wave', { file: 'missing.yaml' })).rejects.toMatchObject({
+    cause: { type: 'NotFound' },
+  });
+  site.configure();
+}
+
+/** Practice hosts have only command patches, which cannot go back. So this rollback visits no host. */
+async function rollback(site: Installation) {
+  await site.startWave('undone', { hosts: ['undone1'], patches: ['fix'] });
+  await site.waveEnds('undone', { compliant: true });
+  await (await site.startWorkflow('wave', { name: 'undoing', rollback: { of: 'undone' } })).result().catch(() => {});
+  await site.waveEnds('undoing', { rollbackOf: 'undone', compliant: false });
+}
+
 async function claimAndPageOfAWaveThatIsGone(site: Installation) {
   const gone = { wave: 'gone', chain: crypto.randomUUID(), startedAt: 0, lease: 1 };
   await site.runWorkflow('claim', { host: 'web1', patch: 'old', holder: gone });
@@ -57,5 +77,7 @@ export const SCENARIOS = [
   scans,
   advisories,
   wavesStartedThroughTemporal,
+  waveStartedByItsFile,
+  rollback,
   claimAndPageOfAWaveThatIsGone,
 ];
