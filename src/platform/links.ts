@@ -53,7 +53,7 @@ export function startFormLink(config: Linkable, taskQueue: string): string | und
   return page && `${page}/start-workflow?workflowType=wave&taskQueue=${encodeURIComponent(taskQueue)}`;
 }
 
-export function consoleLinks(url: string): Links {
+function consoleLinks(url: string): Links {
   const page = (kind: string, name: string): string => `${withoutSlash(url)}/${kind}/${encodeURIComponent(name)}`;
   return {
     isConsole: true,
