@@ -5,6 +5,7 @@ import { readFileSync } from 'node:fs';
 import { connect, createSecureServer } from 'node:http2';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { until } from '../support/project.js';
 import { Site } from '../support/site.js';
 
 const API_KEY = 'k3y-s3cret';
@@ -91,7 +92,7 @@ test.concurrent.each([
   const env = envOf();
   const worker = await site.startWorker(env);
   const seen = async () => (await site.start(['doctor', '--no-hosts'], env).ended).stdout;
-  await expect.poll(seen, { timeout: 120_000 }).toContain(` ${worker.child.pid}@`);
+  await until(async () => (await seen()).includes(` ${worker.child.pid}@`), 120_000);
   worker.child.kill('SIGTERM');
   expect((await worker.ended).stderr).not.toContain(API_KEY);
 });

@@ -259,7 +259,7 @@ describe.concurrent('a guarded host', () => {
     expect(lab.runs('shared1', 'kernel')).toBe(1);
   });
 
-  test('loses its approval if a reset gives the wave another plan', async () => {
+  test('loses its approval if a reset gives the wave another plan', async ({ expect }) => {
     lab.put('reset1', 'fix2.done');
     await startAs('alice', fix('reset', { patches: ['fix', 'fix2'], ...GATED }));
     await board.approve('reset', 'bob');
