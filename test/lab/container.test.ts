@@ -79,7 +79,9 @@ test('a scan agrees with apt and dpkg, and changes no package', async () => {
   lab.site.configure({ ...siteFor(machine), database: DATABASE });
   const { hosts: scanned } = await lab.ok('hosts', 'scan');
   // A point release may have overtaken a fix. The list then names no security suite, but the host still lacks that fix.
-  const fixes = await machine.lines('apt list --upgradable -t bookworm-security 2>/dev/null | grep -e -security');
+  const fixes = await machine.lines(
+    'apt list --upgradable -o APT::Default-Release=bookworm-security | grep -e -security',
+  );
   const byApt = (await machine.lines('apt list --upgradable 2>/dev/null | grep upgradable')).map((line) => {
     const [, name, suites, to, from] = /^([^/]+)\/(\S+) (\S+) .*from: (\S+)\]$/.exec(line)!;
     return `${name} ${from} ${to} ${suites!.includes('-security') || fixes.some((it) => it.startsWith(`${name}/`))}`;
