@@ -4,6 +4,9 @@ name: wavelock
 
 x-password: &password ${POSTGRES_PASSWORD:-temporal}
 
+# For links, so it is the address at which people open the UI. The config's `temporal.ui` outranks it.
+x-ui: &ui ${WAVELOCK_TEMPORAL_UI:-http://127.0.0.1:8233}
+
 x-service: &service
   restart: unless-stopped
   logging:
@@ -103,6 +106,7 @@ services:
     build: .
     environment:
       TEMPORAL_ADDRESS: temporal:7233
+      WAVELOCK_TEMPORAL_UI: *ui
       # Used once the config has `database: { urlEnv: WAVELOCK_DATABASE_URL }`.
       WAVELOCK_DATABASE_URL: postgres://wavelock:${RECORDS_PASSWORD:-wavelock}@postgres/wavelock
     env_file:
@@ -133,6 +137,7 @@ services:
     command: [console, --listen, '0.0.0.0:8234', --hide-link]
     environment:
       TEMPORAL_ADDRESS: temporal:7233
+      WAVELOCK_TEMPORAL_UI: *ui
     env_file:
       - { path: '${WAVELOCK_SITE:-./site}/console.env', required: false }
     volumes:

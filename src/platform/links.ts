@@ -6,7 +6,7 @@ import { clusterOf } from './temporal/cluster.js';
 
 type Linkable = Pick<Config, 'temporal' | 'embedded' | 'console'>;
 
-/** Each is undefined for a cluster whose UI the config does not name. */
+/** Each is undefined for a cluster whose UI has not been named. */
 export interface Links {
   isConsole: boolean;
   /** With a run's ID, Temporal's UI opens on the wave's details. */
@@ -28,7 +28,7 @@ const withoutSlash = (url: string): string => url.replace(/\/+$/, '');
 function workflowsPage({ temporal, embedded }: Linkable): string | undefined {
   const cluster = clusterOf({ temporal });
   if (!cluster) return `http://127.0.0.1:${embedded.uiPort}/namespaces/default/workflows`;
-  const ui = temporal?.ui ?? (CLOUD_ADDRESS.test(cluster.options.address) ? 'https://cloud.temporal.io' : undefined);
+  const ui = cluster.ui ?? (CLOUD_ADDRESS.test(cluster.options.address) ? 'https://cloud.temporal.io' : undefined);
   return ui && `${withoutSlash(ui)}/namespaces/${encodeURIComponent(cluster.namespace)}/workflows`;
 }
 

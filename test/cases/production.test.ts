@@ -59,6 +59,7 @@ test('each service waits for the one before it, and they agree on the database',
   expect(schema.image.split(':')[1]).toBe(temporal.image.split(':')[1]);
   expect(worker.environment).toEqual({
     TEMPORAL_ADDRESS: 'temporal:7233',
+    WAVELOCK_TEMPORAL_UI: 'http://127.0.0.1:8233',
     WAVELOCK_DATABASE_URL: 'postgres://wavelock:wavelock@postgres/wavelock',
     SLACK_WEBHOOK: 'from-the-file',
   });
@@ -125,14 +126,17 @@ test("the console's command passes its health check, shares the worker's secret,
   expect(stateOf(service)).toEqual(stateOf(worker));
   const address = `127.0.0.1:${await freePort()}`;
   const here = (words: string[]) => words.map((word) => word.replace(/[\d.]+:8234/, address));
-  const running = site.start(here(service.command));
+  const running = site.start(here(service.command), { ...service.environment, TEMPORAL_ADDRESS: site.server.address });
   const [, program, ...args] = here(service.healthcheck.test);
   await expect.poll(async () => (await site.spawn(program!, args).ended).code, { timeout: 120_000 }).toBe(0);
 
   const { link } = (await site.cli('console', '--print-link', '--listen', address)).json;
   const visitor = new Visitor(link);
   await visitor.open(link);
-  expect(await visitor.call('session')).toMatchObject({ mayOperate: true });
+  expect(await visitor.call('session')).toMatchObject({
+    mayOperate: true,
+    temporalUi: expect.stringContaining('http://127.0.0.1:8233/namespaces/default/'),
+  });
   running.child.kill('SIGTERM');
   const { code, stdout, stderr } = await running.ended;
   expect([code, stdout + stderr]).toEqual([0, expect.not.stringContaining(new URL(link).searchParams.get('key')!)]);

@@ -36,3 +36,12 @@ test("Compose's address, which is a variable, goes with the config's UI", () => 
   expect(clusterOf(config)?.options.address).toBe('temporal:7233');
   expect(linkOf(config, { wave: 'jan' })).toBe('http://127.0.0.1:8233/namespaces/default/workflows/wave%2Fjan');
 });
+
+test("a variable names a cluster's UI unless the config does", () => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv('WAVELOCK_TEMPORAL_UI', 'https://corp.example/temporal');
+  expect(linkOf({ temporal: cluster }, { wave: 'jan' })).toBe(`${PAGE}/wave%2Fjan`);
+  vi.stubEnv('WAVELOCK_TEMPORAL_UI', 'temporal.corp.example:8233');
+  expect(linkOf(withUi, { wave: 'jan' })).toBe(`${PAGE}/wave%2Fjan`);
+  expect(() => linkOf({ temporal: cluster }, { wave: 'jan' })).toThrow('WAVELOCK_TEMPORAL_UI must be an http');
+});

@@ -6,6 +6,8 @@ import { messageOf, WavelockError } from '../rules/errors.js';
 export interface Cluster {
   options: Pick<ClientConnectConfig['connectionOptions'], 'tls' | 'apiKey' | 'metadata'> & { address: string };
   namespace: string;
+  /** Where people open its UI. */
+  ui?: string;
 }
 
 export function embeddedCluster({ port }: { port: number }): Cluster {
@@ -30,6 +32,15 @@ function loadSettings(name: string | undefined): ClientConnectConfig {
   }
 }
 
+function uiFromVariable(): string | undefined {
+  const ui = process.env.WAVELOCK_TEMPORAL_UI || undefined;
+  if (ui === undefined || /^https?:$/.test(URL.parse(ui)?.protocol ?? '')) return ui;
+  throw new WavelockError(
+    'InvalidConfig',
+    'WAVELOCK_TEMPORAL_UI must be an http or https URL. Correct it, or unset it.',
+  );
+}
+
 /** Undefined means the embedded server. The config outranks Temporal's variables, which outrank its profiles. */
 export function clusterOf({ temporal }: Pick<Config, 'temporal'>): Cluster | undefined {
   const loaded = loadSettings(temporal?.profile);
@@ -39,5 +50,6 @@ export function clusterOf({ temporal }: Pick<Config, 'temporal'>): Cluster | und
   return {
     options: { address: address || '127.0.0.1:7233', tls, apiKey, metadata },
     namespace: temporal?.namespace ?? loaded.namespace ?? 'default',
+    ui: temporal?.ui ?? uiFromVariable(),
   };
 }
