@@ -1,7 +1,9 @@
-// The bounds of what the console keeps in memory.
+// The bounds of what the console keeps in memory, and how it tells a dead worker.
+import { msToTs } from '@temporalio/common/lib/time';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { Once } from '../../src/console/api/once.js';
 import { MOST_PLANS, Plans } from '../../src/console/api/plans.js';
+import { Pulse } from '../../src/console/api/pulse.js';
 import { MOST_FOR_ONE_PERSON, MOST_SESSIONS, SESSION_MS, Sessions } from '../../src/console/api/sessions.js';
 import { SharedReads } from '../../src/console/api/shared-reads.js';
 import { WavelockError } from '../../src/platform/rules/errors.js';
@@ -101,4 +103,27 @@ test('plans are bounded in number and age, and a start that was refused can be t
 
   for (let count = 0; count < 4; count++) plans.add({ by: 'ann' }, never);
   expect(() => plans.add({ by: 'ann' }, never)).toThrow('4 plans are being made');
+});
+
+test.each([
+  ['polls again', [{ ageMs: 0 }], undefined],
+  ['is still listed', [{ ageMs: 5000 }], 'NoWorker'],
+  ['drops off the list', [], 'NoWorker'],
+  ['drops off the list, which still has an older one', [{ ageMs: 6000 }], 'NoWorker'],
+])('a worker that leaves a query unanswered and %s', async (_, later, type) => {
+  const listOf = (pollers: { ageMs: number }[]) => ({
+    pollers: pollers.map(({ ageMs }) => ({ lastAccessTime: msToTs(Date.now() - ageMs) })),
+  });
+  const describeTaskQueue = vi
+    .fn()
+    .mockResolvedValueOnce(listOf([{ ageMs: 5000 }]))
+    .mockResolvedValue(listOf(later));
+  const handle = { describe: async () => ({}), query: () => Promise.reject(new Error('no answer')) };
+  const client = {
+    options: {},
+    withDeadline: (_: number, call: () => unknown) => call(),
+    workflowService: { describeTaskQueue },
+    workflow: { getHandle: () => handle },
+  };
+  expect((await new Pulse(client as any, 'wavelock').fault())?.type).toBe(type);
 });

@@ -53,7 +53,7 @@ export class Pulse {
       const before = await this.lastPoll();
       if (needs === 'server') return undefined;
       // The server goes on listing a worker that has died. One that is only too busy to answer still polls.
-      if (before !== undefined && ((await this.isAnswered()) || (await this.lastPoll()) !== before)) return undefined;
+      if (before > 0 && ((await this.isAnswered()) || (await this.lastPoll()) > before)) return undefined;
     } catch (error) {
       const cause = isGrpcDeadlineError(error) ? '' : ` (${messageOf(error)})`;
       return new WavelockError('TemporalUnreachable', `Temporal does not answer${cause}. Run "wavelock doctor".`);
@@ -66,9 +66,10 @@ export class Pulse {
     return this.client.withDeadline(Date.now() + ANSWER_WITHIN_MS, call);
   }
 
-  private async lastPoll(): Promise<number | undefined> {
+  /** 0 if no worker has polled lately. */
+  private async lastPoll(): Promise<number> {
     const pollers = await this.promptly(() => pollersOf(this.client, this.taskQueue));
-    return pollers.length > 0 ? Math.max(...pollers.map(({ at }) => at)) : undefined;
+    return Math.max(0, ...pollers.map(({ at }) => at));
   }
 
   /** Only a worker answers a query, and a query leaves no trace. It goes to a small workflow that has long ended. */
