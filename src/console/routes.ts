@@ -16,7 +16,8 @@ type ParamsOf<Path extends string> = Path extends `${string}:${infer Name}/${inf
 export interface Route<Path extends string = string, Input = never, Answer = unknown> {
   method: 'GET' | 'POST';
   path: Path;
-  right: Right;
+  /** With null, a session is enough. */
+  right: Right | null;
   /** Never set: it only carries the types. The input is the query of a GET, and the JSON body of a POST. */
   types?: (input: Input) => Answer;
 }
@@ -59,14 +60,14 @@ const get =
   <Path extends string>(path: Path): Route<Path, Query, Answer> => ({ method: 'GET', path, right: 'view' });
 
 const post =
-  <Answer, Body = object>(right: Right = 'operate') =>
+  <Answer, Body = object>(right: Right | null = 'operate') =>
   <Path extends string>(path: Path): Route<Path, Body & Once, Answer> => ({ method: 'POST', path, right });
 
 export const ROUTES = {
   session: get<Doc.Session>()('/session'),
   /** Afterwards, go to `/auth/signed-out`. */
-  signOut: post<Doc.Done>('view')('/session/end'),
-  /** Answers 200 also when Temporal or the worker is down. */
+  signOut: post<Doc.Done>(null)('/session/end'),
+  /** Answers 200 also when Temporal or the worker is down, or the config is broken. */
   status: get<Doc.Status>()('/status'),
 
   /** The waves' part of Now. Its figures for hosts are the `counts` of `hosts`, and `deploys` has the rest. */

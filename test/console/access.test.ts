@@ -91,7 +91,7 @@ describe('without the right', () => {
     const rightOf = (path: string): Right => (path.endsWith('/approve-plan') ? 'approve' : 'operate');
     const holders = { operate: 'operator', approve: 'approver', view: '' };
     const changing = routes.filter(({ method, path }) => method !== 'GET' && !/\*|session\/end/.test(path));
-    expect(changing.length).toBe(Object.values(ROUTES).filter(({ right }) => right !== 'view').length);
+    expect(changing.length).toBe(Object.values(ROUTES).filter(({ right }) => right && right !== 'view').length);
     for (const route of changing) {
       for (const [name, visitor] of Object.entries(people)) {
         // With the right, the empty body is what is wrong.
@@ -101,14 +101,35 @@ describe('without the right', () => {
     }
   });
 
-  test('once the config no longer names their group, every route answers 403 to those who are signed in', async () => {
+  test('once the config no longer names their group, those who are signed in get 403, and can sign out or in again', async () => {
+    served.provider!.claims.mover = { groups: ['staff'] };
+    const leaver = await served.signIn('viewer');
+    const mover = await served.signIn('mover');
     configure({ viewers: [] });
     await expect.poll(async () => (await people.viewer!.try('session')).status, { timeout: 60_000 }).toBe(403);
-    for (const route of routes.filter(({ path }) => !OPEN_TO_ALL.includes(path))) {
+    for (const route of routes.filter(({ path }) => ![...OPEN_TO_ALL, API + ROUTES.signOut.path].includes(path))) {
       expect((await send(people.viewer!, route)).status, `${route.method} ${route.url}`).toBe(403);
     }
+    await leaver.call('signOut');
+    served.provider!.claims.mover = { groups: ['sre'] };
+    const [, onward] = /<a href="([^"]+)"/.exec((await mover.open('/')).text)!;
+    expect((await mover.open(onward!, 'mover')).status).toBe(200);
     configure();
     await people.viewer!.sees('session', {}, Boolean);
+    expect((await leaver.try('session')).status).toBe(401);
+  });
+
+  test('a sign-in that is refused ends the session before it, and the log has the groups of both', async () => {
+    served.provider!.claims.gone = { groups: ['sre'] };
+    const visitor = await served.signIn('gone');
+    served.provider!.claims.gone = { groups: ['/sre'] };
+    expect((await visitor.open('/auth/sign-in', 'gone')).status).toBe(403);
+    expect((await visitor.try('session')).status).toBe(401);
+    const logged = () => served.process.output.stderr.match(/^.*"by":"gone".*\n/gm)?.map((line) => JSON.parse(line));
+    await expect.poll(logged).toMatchObject([
+      { level: 'INFO', message: 'signIn', groups: ['sre'] },
+      { level: 'WARN', groups: ['/sre'], refused: expect.stringContaining('may not view') },
+    ]);
   });
 });
 
@@ -181,6 +202,36 @@ describe('signing in', () => {
     served.provider!.claims.bob = { groups: ['staff'], email, email_verified: false };
     expect((await (await served.signIn('ann')).call('session')).name).toBe(email);
     expect((await (await served.signIn('bob')).call('session')).name).toBe('bob');
+  });
+
+  test('a name that only userinfo has is found, and the groups of the ID token outrank those there', async () => {
+    served.provider!.claims.thin = { groups: ['sre'] };
+    served.provider!.addToToken({ groups: ['staff'] });
+    const visitor = await served.signIn('thin').finally(() => served.provider!.addToToken({}));
+    expect(await visitor.call('session')).toMatchObject({ name: 'thin', mayOperate: false });
+  });
+
+  test("an ID token with another sign-in's nonce is refused, and the claim is named", async () => {
+    served.provider!.addToToken({ nonce: 'of another sign-in' });
+    const visitor = served.stranger();
+    const answer = await visitor.open('/', 'operator').finally(() => served.provider!.addToToken({}));
+    expect(answer).toMatchObject({ status: 401, text: expect.stringContaining('&#34;nonce&#34;') });
+    expect((await visitor.try('session')).status).toBe(401);
+  });
+
+  test('a wrong secret of the client is named', async ({ onTestFinished }) => {
+    const other = await TestConsole.prepare('oidc');
+    onTestFinished(() => other.close());
+    const file = site.write('wrong/wavelock.yaml', {
+      temporal: { address: site.server.address },
+      console: other.config,
+    });
+    await other.start(site, { OIDC_SECRET: 'a former secret' }, ['-c', file]);
+    expect(await other.stranger().open('/', 'operator')).toMatchObject({
+      status: 401,
+      text: expect.stringContaining('the secret in clientSecretEnv'),
+    });
+    await other.stop();
   });
 
   test('a session ends with the sign-out, also for a copy of its cookie, and a changed cookie is none', async () => {
@@ -303,6 +354,10 @@ describe('the guards', () => {
       });
     }
     expect(answers[2]!.headers.getSetCookie()).toEqual([expect.stringMatching(/; HttpOnly; SameSite=Lax$/)]);
+  });
+
+  test('an idle connection outlasts a busy spell', async () => {
+    expect((await served.stranger().fetch('/health')).headers.get('keep-alive')).toBe('timeout=75');
   });
 
   test('no file outside the pages can be asked for', async () => {

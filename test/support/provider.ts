@@ -55,6 +55,12 @@ export async function startProvider(consoleUrl: string, { inToken = false, isPub
     cookies: { keys: ['the key of the test provider'] },
     ttl: { AccessToken: 600, IdToken: 600, Grant: 3600, Interaction: 600, Session: 3600 },
   });
+  let addedToToken = {};
+  const { issue } = provider.IdToken.prototype;
+  provider.IdToken.prototype.issue = function (options) {
+    for (const [claim, value] of Object.entries(addedToToken)) this.set(claim, value);
+    return issue.call(this, options);
+  };
   const answer = provider.callback();
   const server = createServer(async (request, response) => {
     if (!request.url!.startsWith('/interaction/')) return answer(request, response);
@@ -75,6 +81,8 @@ export async function startProvider(consoleUrl: string, { inToken = false, isPub
   await once(server.listen(port, '127.0.0.1'), 'listening');
   return {
     claims,
+    /** To each ID token from now on, whatever userinfo says. */
+    addToToken: (added: object) => void (addedToToken = added),
     /** The config's `console.oidc`. */
     settings: {
       issuer,

@@ -19,19 +19,17 @@ import { deployHandlers } from './deploys.js';
 import { bodyGuards, guards, setPolicy } from './guards.js';
 import { hostHandlers } from './hosts.js';
 import { INPUTS } from './inputs.js';
+import type { Log } from './log.js';
 import { notice, wantsPage } from './notices.js';
 import { Once } from './once.js';
 import { approvesFor, rightsOf, whyForbidden } from './people.js';
 import { planHandlers, Plans } from './plans.js';
 import { problemOf, Refusal, statusOf } from './problems.js';
-import { type SignedIn, SignIn } from './sign-in.js';
+import { SIGN_IN_PATH, type SignedIn, SignIn } from './sign-in.js';
 import { WaveReads } from './wave-reads.js';
 import { waveHandlers } from './waves.js';
 
 const PUBLIC = fileURLToPath(new URL('../public', import.meta.url));
-
-/** One line of the console's log. */
-export type Log = (level: 'INFO' | 'WARN' | 'ERROR', message: string, fields?: object) => void;
 
 export interface AppOptions {
   client: Client;
@@ -39,6 +37,17 @@ export interface AppOptions {
   /** The console's address, as browsers know it. */
   url: URL;
   log: Log;
+}
+
+/** Whoever has just taken a group out must not believe that it is. The error may quote the file, so it is not passed on. */
+function faultOf(config: Reloading<Config>): WavelockError | undefined {
+  try {
+    config.fresh();
+    return undefined;
+  } catch {
+    const cause = "An edit has broken the console's config, so its last good groups and services still hold.";
+    return new WavelockError('InvalidConfig', `${cause} Run "wavelock doctor".`);
+  }
 }
 
 function sessionHandlers(backend: Backend, signIn: SignIn): Handlers<'session' | 'signOut' | 'status'> {
@@ -58,7 +67,7 @@ function sessionHandlers(backend: Backend, signIn: SignIn): Handlers<'session' |
       return { done: true };
     },
     async status() {
-      const fault = await pulse.fault();
+      const fault = (await pulse.fault()) ?? faultOf(config);
       return { problem: fault && problemOf(fault) };
     },
   };
@@ -76,14 +85,19 @@ function answerFailure(c: Context, error: unknown, url: URL): Response {
   const problem = problemOf(error);
   if (!wantsPage(c)) return c.json({ error: problem } satisfies Failure, statusOf(error));
   const title = problem.type === 'SignedOut' || problem.type === 'Forbidden' ? 'Not let in' : 'That did not work';
-  const link = statusOf(error) === 421 ? undefined : { href: url.href, text: 'Go to the console' };
+  // A session keeps the groups that it began with, so only a new one can mend a 403.
+  const onward =
+    problem.type === 'Forbidden'
+      ? { href: url.origin + SIGN_IN_PATH, text: 'Sign in again' }
+      : { href: url.href, text: 'Go to the console' };
+  const link = statusOf(error) === 421 ? undefined : onward;
   return notice(c, statusOf(error), { title, text: problem.message, link });
 }
 
 export function createApp({ client, config, url, log }: AppOptions): Hono<SignedIn> {
   const backend = new Backend(client, config);
   const { pulse } = backend;
-  const signIn = new SignIn(config, url);
+  const signIn = new SignIn(config, url, log);
   const reads = new WaveReads(backend);
   const plans = new Plans();
   const once = new Once();
@@ -96,9 +110,9 @@ export function createApp({ client, config, url, log }: AppOptions): Hono<Signed
   };
 
   const needs =
-    (right: Right): MiddlewareHandler<SignedIn> =>
+    (right: Right | null): MiddlewareHandler<SignedIn> =>
     (c, next) => {
-      const why = whyForbidden(c.var.session.person, config.current(), right);
+      const why = right && whyForbidden(c.var.session.person, config.current(), right);
       if (why) throw new Refusal('Forbidden', why);
       return next();
     };

@@ -32,15 +32,25 @@ function clientSecretOf({ clientSecretEnv }: Settings): string | undefined {
 }
 
 /** Some providers let people choose their own user name, so an address that they have verified comes first. */
-function nameIn({ email, email_verified: isVerified, preferred_username: userName, sub }: Claims): string {
-  const name = [isVerified === true && email, userName].find((it) => typeof it === 'string' && it.trim() !== '');
-  return ((name as string | undefined) ?? sub)
+function nameIn({ email, email_verified: isVerified, preferred_username: userName }: Claims): string | undefined {
+  return [isVerified === true && email, userName].find(
+    (it): it is string => typeof it === 'string' && it.trim() !== '',
+  );
+}
+
+function asOneLine(name: string): string {
+  return name
     .replace(/[\p{Cc}\p{Cf}]/gu, '\ufffd')
     .trim()
     .slice(0, MAX_NAME_LENGTH);
 }
 
 function causeOf(error: unknown): string {
+  if (error instanceof openid.WWWAuthenticateChallengeError || error instanceof openid.ResponseBodyError) {
+    const code = 'error' in error ? error.error : error.cause[0]?.parameters.error;
+    if (code === 'invalid_client')
+      return 'it refuses the console. Check console.oidc.clientId and the secret in clientSecretEnv';
+  }
   if (error instanceof openid.AuthorizationResponseError || error instanceof openid.ResponseBodyError) {
     return error.error_description ?? error.error;
   }
@@ -103,16 +113,24 @@ export class Provider {
     const claims = await this.claimsOf(provider, query, flow).catch((error: unknown) => {
       throw new Refusal('SignedOut', `The provider did not sign you in: ${causeOf(error)}.`);
     });
-    const groups = [claims.groups].flat().filter((group) => typeof group === 'string');
-    return { id: claims.sub, name: nameIn(claims), groups, issuer: this.settings.issuer };
+    const [{ sub }] = claims;
+    const groups = [claims.find((it) => it.groups !== undefined)?.groups].flat().filter((it) => typeof it === 'string');
+    return { id: sub, name: asOneLine(claims.map(nameIn).find(Boolean) ?? sub), groups, issuer: this.settings.issuer };
   }
 
-  /** Some providers give the groups in the ID token, and others only when they are asked. */
-  private async claimsOf(provider: openid.Configuration, query: string, flow: Flow): Promise<Claims> {
+  /** Those of the ID token, and then of userinfo, since some providers give the groups or a name only when asked. */
+  private async claimsOf(provider: openid.Configuration, query: string, flow: Flow): Promise<[Claims, ...Claims[]]> {
     const checks = { expectedState: flow.state, expectedNonce: flow.nonce, pkceCodeVerifier: flow.verifier };
     const tokens = await openid.authorizationCodeGrant(provider, new URL(query, this.callback), checks);
     const inToken = tokens.claims() as Claims;
-    if (inToken.groups !== undefined || !provider.serverMetadata().userinfo_endpoint) return inToken;
-    return { ...inToken, ...(await openid.fetchUserInfo(provider, tokens.access_token, inToken.sub)) };
+    const isComplete = inToken.groups !== undefined && nameIn(inToken) !== undefined;
+    if (isComplete || !provider.serverMetadata().userinfo_endpoint) return [inToken];
+    try {
+      return [inToken, await openid.fetchUserInfo(provider, tokens.access_token, inToken.sub)];
+    } catch (error) {
+      // For want of a name alone, nobody is turned away.
+      if (inToken.groups === undefined) throw error;
+      return [inToken];
+    }
   }
 }

@@ -9,20 +9,19 @@ import { WavelockError } from '../../platform/rules/errors.js';
 import type { Cluster } from '../../platform/temporal/cluster.js';
 import { lazyClient } from '../../platform/temporal/connection.js';
 import { settingsOf, urlOf } from './address.js';
-import { createApp, type Log } from './app.js';
+import { createApp } from './app.js';
+import { log } from './log.js';
 
 /** For a request to arrive. Its answer may take longer. */
 const ARRIVAL_MS = 20_000;
+/** A large plan keeps this process busy for seconds. After Node's own 5, it would drop requests that came meanwhile. */
+const IDLE_MS = 75_000;
 const MOST_CONNECTIONS = 1000;
 
 export interface RunningConsole {
   url: URL;
   stop(): Promise<void>;
 }
-
-/** In the form of the worker's log. */
-const log: Log = (level, message, fields) =>
-  console.error(JSON.stringify({ time: new Date().toISOString(), level, message, ...fields }));
 
 /** Returns once it listens, also if Temporal is down. `listen` outranks the config's. */
 export async function startConsole(
@@ -43,6 +42,7 @@ export async function startConsole(
   const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   const limits = { requestTimeout: ARRIVAL_MS, headersTimeout: ARRIVAL_MS, connectionsCheckingInterval: 5000 };
   const server = createServer(limits, (request, response) => void listener(request, response));
+  server.keepAliveTimeout = IDLE_MS;
   server.maxConnections = MOST_CONNECTIONS;
   const { hostname, port } = new URL(`http://${settings.listen}`);
   try {

@@ -8,6 +8,7 @@ import { keyFor } from '../../platform/console-secret.js';
 import type { Reloading } from '../../platform/files/reloading.js';
 import { shortHash } from '../../platform/rules/ids.js';
 import { CALLBACK_PATH, LINK_PATH, linkKeyOf } from './address.js';
+import type { Log } from './log.js';
 import { type Notice, notice, wantsPage } from './notices.js';
 import { type Flow, Provider } from './oidc.js';
 import { linkHolder, type Person, whyForbidden } from './people.js';
@@ -37,6 +38,7 @@ export class SignIn {
   constructor(
     private readonly config: Reloading<Config>,
     private readonly url: URL,
+    private readonly log: Log,
   ) {
     const atStart = config.current();
     const oidc = atStart.console?.oidc;
@@ -117,10 +119,12 @@ export class SignIn {
   }
 
   private async admit(c: Context, person: Person, page = '/'): Promise<Response> {
-    const why = whyForbidden(person, this.config.current(), 'view');
-    if (why) throw new Refusal('Forbidden', why);
+    // Also if this one is refused: the former has groups that the provider may just have taken back.
     const former = await this.sessionOf(c);
     if (former) this.signOut(former);
+    const why = whyForbidden(person, this.config.current(), 'view');
+    this.log(why ? 'WARN' : 'INFO', 'signIn', { by: person.name, id: person.id, groups: person.groups, refused: why });
+    if (why) throw new Refusal('Forbidden', why);
     await this.keep(c, 'session', this.sessions.begin(person).id, SESSION_MS);
     return c.redirect(page, 303);
   }
