@@ -7,6 +7,9 @@ import type { PlanReport } from '../../patching/report/documents.js';
 import type { WaveFileList } from '../../patching/rules/wave-files.js';
 import { isoTime } from '../../platform/rules/duration.js';
 import { WavelockError } from '../../platform/rules/errors.js';
+import { waveId } from '../../platform/rules/ids.js';
+import { unique } from '../../platform/rules/lists.js';
+import { describeRun } from '../../platform/temporal/runs.js';
 import type { Plan } from '../documents.js';
 import type { Backend, Handlers } from './backend.js';
 import { pageOf, search } from './paging.js';
@@ -104,9 +107,18 @@ export class Plans {
 
 type Routes = 'waveFiles' | 'planWave' | 'planRollback' | 'plan' | 'planHosts' | 'startPlan';
 
+const outdated = (wave: string): WavelockError =>
+  new WavelockError(
+    'Duplicate',
+    `Wave ${wave} has been started since this plan was made. See it under Waves, or plan again.`,
+  );
+
 export function planHandlers(backend: Backend, reads: WaveReads, plans: Plans): Handlers<Routes> {
   const { waves, pulse } = backend;
   const files = new SharedReads<WaveFileList>(1);
+  /** Of the name's latest attempt. A start that was refused has none. */
+  const chainOf = async (wave: string): Promise<unknown> =>
+    (await describeRun(backend.client, waveId(wave)))?.memo?.chain;
 
   return {
     waveFiles: () => files.get('', { ms: FILES_KEPT_MS }, () => listWaveFiles(waves)),
@@ -115,8 +127,13 @@ export function planHandlers(backend: Backend, reads: WaveReads, plans: Plans): 
       await pulse.ensure('worker');
       return plans.add({ file, by: session.person.name }, async () => {
         const { wave, report, saved } = await planWaveFile(waves, { file, name, ticket });
-        const start = async (person: Person): Promise<void> =>
-          waves.start(wave, { plan: saved, requestedBy: person.name, signer: backend.signerOf(person) });
+        const earlier = await chainOf(wave.name);
+        async function start(person: Person): Promise<void> {
+          // Temporal lets a name that has failed or was aborted start again, which this plan's reader knows nothing of.
+          const latest = await chainOf(wave.name);
+          if (latest !== undefined && latest !== earlier) throw outdated(wave.name);
+          await waves.start(wave, { plan: saved, requestedBy: person.name, signer: backend.signerOf(person) });
+        }
         return { ...viewOfPlan(report), report, start };
       });
     },
@@ -128,10 +145,11 @@ export function planHandlers(backend: Backend, reads: WaveReads, plans: Plans): 
         const plan = await planRollback(waves, name, { hosts, reason, by: session.person.name });
         async function start(person: Person): Promise<void> {
           // A rollback undoes what the wave's record says, so only a later run of the wave can add to it.
-          if ((await latestRun(waves.site, name)).runId !== runId) {
-            throw new WavelockError('Duplicate', `Wave ${name} has run again since this plan was made. Plan again.`);
-          }
-          await startPlannedRollback(waves, plan, { hosts, reason, by: person.name, signer: backend.signerOf(person) });
+          if ((await latestRun(waves.site, name)).runId !== runId) throw outdated(name);
+          // The pattern may mean more hosts by now.
+          const shown = hosts === undefined ? undefined : unique(plan.targets.map(({ host }) => `=${host}`));
+          const signer = backend.signerOf(person);
+          await startPlannedRollback(waves, plan, { hosts: shown, reason, by: person.name, signer });
         }
         return { ...viewOfRollback(plan), start };
       });
