@@ -9,17 +9,21 @@ import type { PlanReport } from '../report/documents.js';
 import { planReportOf } from '../report/plan/build.js';
 import type { HostForecast } from '../rules/forecast.js';
 import type { PlanResult } from '../rules/plan.js';
+import { runsOfWave, type SiteClient } from './ledgers.js';
 import type { Pages } from './pages.js';
 
 const OLD_WORKER =
   'The worker is of an earlier release, so this plan knows nothing of windows, freezes, limits and hooks. ' +
   'Upgrade the worker, and plan again.';
 
-async function nameWarnings(client: Client, wave: string): Promise<string[]> {
-  const run = await describeRun(client, waveId(wave));
-  if (!run || (!isRunning(run) && run.status.name !== 'COMPLETED')) return [];
-  const state = isRunning(run) ? 'is running' : 'has succeeded';
-  return [`A wave named ${wave} ${state}, so this one would be refused. Give it a new name, and plan again.`];
+/** The latest run does not tell: a second start that was refused hides the success before it. */
+async function whyNameIsTaken(site: SiteClient, wave: string): Promise<string | undefined> {
+  const latest = await describeRun(site.client, waveId(wave));
+  if (!latest) return undefined;
+  const runs = [latest, ...(await runsOfWave(site, wave))];
+  if (!isRunning(latest) && !runs.some(({ status }) => status.name === 'COMPLETED')) return undefined;
+  const state = isRunning(latest) ? 'is running' : 'has succeeded';
+  return `A wave named ${wave} ${state}, so this one would be refused. Give it a new name, and plan again.`;
 }
 
 export async function readPlan(
@@ -27,12 +31,14 @@ export async function readPlan(
   input: WaveInput,
   { rules, planPages, warnings, forecast }: PlanResult,
 ): Promise<{ report: PlanReport; saved: SavedPlan }> {
-  const { client, pages } = needs;
+  const { pages } = needs;
   const records = await pages.records(planPages);
   const forecasts = forecast
     ? (await Promise.all(forecast.pages.map((id) => pages.read<HostForecast[]>(id)))).flat()
     : await lookAtClaims(needs, rules, records);
   const saved = savedPlanOf(input, rules, records, warnings, forecasts);
-  const all = [...warnings, ...(await nameWarnings(client, rules.name)), ...(forecast ? [] : [OLD_WORKER])];
-  return { report: planReportOf({ rules, records, forecasts, forecast, saved, warnings: all }), saved };
+  const taken = await whyNameIsTaken(needs, rules.name);
+  const all = [...warnings, ...(taken ? [taken] : []), ...(forecast ? [] : [OLD_WORKER])];
+  const report = planReportOf({ rules, records, forecasts, forecast, saved, warnings: all });
+  return { report: taken ? { ...report, nameTaken: true } : report, saved };
 }

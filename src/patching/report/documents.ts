@@ -125,6 +125,8 @@ export interface PlanReport {
   /** As in `Forecast`. */
   stop?: Stop;
   risk?: Stop;
+  /** A wave of this name is running or has succeeded. One of the warnings says which. */
+  nameTaken?: true;
   rings: PlanRing[];
   limits: PlanLimit[];
   hosts: PlanHost[];

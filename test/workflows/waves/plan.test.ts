@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { verdictOf } from '../../../src/patching/report/plan/concerns.js';
 import { expectAgreement } from '../../support/agreement.js';
 import { Practice } from '../../support/practice.js';
 import { GATED, inSeconds, NEXT_WEEK } from '../../support/waves.js';
@@ -51,7 +52,15 @@ describe.concurrent('a plan foretells', () => {
     expectAgreement(plan, report);
     expect([1, 2, 3, 4, 5, 6].map((number) => lab.reboots(`ring${number}`))).toEqual([1, 0, 0, 0, 1, 0]);
     expect(readFileSync(join(lab.site.dir, 'plan.html'), 'utf8')).toContain(report.plan.digest);
-    expect((await lab.api.plan(wave as any)).report.warnings).toEqual([expect.stringContaining('would be refused')]);
+
+    // Temporal's UI lets the ID be used again, and that refused run is then the latest.
+    const again = { workflowId: 'wave/rings', taskQueue: lab.api.taskQueue, args: [wave] };
+    await expect(lab.site.client.workflow.execute('wave', again)).rejects.toMatchObject({
+      cause: { type: 'Duplicate' },
+    });
+    const { report: late } = await lab.api.plan(wave as any);
+    expect(late.warnings).toEqual([expect.stringContaining('has succeeded, so this one would be refused')]);
+    expect(verdictOf(late)).toMatchObject({ text: 'Cannot start under this name', tone: 'bad' });
   });
 
   test("a freeze in the worker's config that outlasts notAfter, and the ring behind it", async () => {

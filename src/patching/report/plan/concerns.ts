@@ -137,6 +137,7 @@ export function verdictOf(plan: PlanReport): PlanVerdict {
     ...sentence(byOutcome.get('skipped'), (count) => `A patch is skipped on ${count}.`),
   ];
   const reasons = [...faults, ...risks, ...gaps];
+  if (plan.nameTaken) return { text: 'Cannot start under this name', tone: 'bad', reasons };
   if (faults.length > 0) return { text: 'Cannot succeed as planned', tone: 'bad', reasons };
   if (risk) return { text: 'Would stop early as things stand', tone: 'bad', reasons };
   if (blocked.length > 0) return { text: 'Would not finish as things stand', tone: 'bad', reasons };

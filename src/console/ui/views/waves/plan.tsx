@@ -103,6 +103,13 @@ function Confirmation({ plan: { id, state, rollbackOf }, summary }: { plan: Plan
       </p>
     );
   }
+  if (summary.report?.nameTaken) {
+    return (
+      <p class="callout bad">
+        The name <WaveLink name={summary.wave} /> is taken. <a href={PATHS.start()}>Plan again with another name</a>
+      </p>
+    );
+  }
   return (
     <ForOperators to="start this plan">
       <ActionForm
@@ -157,7 +164,7 @@ function Ready({ plan, summary }: { plan: Plan; summary: PlanSummary }): VNode {
         </Section>
       )}
       <section class="panel" aria-label="Confirm">
-        {plan.state !== 'started' && (
+        {plan.state !== 'started' && !report?.nameTaken && (
           <p>
             Nothing has changed yet. If you confirm,{' '}
             {report
