@@ -145,7 +145,7 @@ export async function practise() {
   const round = await prepareRound();
   const { findTemporal } = await import('../dist/platform/temporal/embedded/binary.js');
   process.env.WAVELOCK_TEMPORAL_BIN = await findTemporal(console.error);
-  const { ui, consoleError } = await start();
+  const { url, consoleError } = await start();
   await overlapWaves(round);
   await raceDeploys(round);
   await leaveWork(round);
@@ -153,7 +153,7 @@ export async function practise() {
   const own = existsSync(join(process.env.INIT_CWD ?? root, 'wavelock.yaml')) ? `-c ${PRACTICE_CONFIG} ` : '';
   console.log(`
 Temporal is still running.
-  See it in its UI:  ${ui}
+  See it in its UI:  ${url}
   Try a command:     npm start -- ${own}wave report west-${round.round} --html report.html
   Stop it:           npm start -- ${own}down
   Go on to real hosts: "npm start -- init", then "npm start -- doctor"; docs/waves.md is the guide.

@@ -27,7 +27,7 @@ function described(config: Config, instance: Instance): Result {
     text:
       `Embedded Temporal and a worker are up: 127.0.0.1:${port}, UI at ${ui}\n` +
       `Waves and deploys: ${temporalLinks(site).overview()}\n` +
-      (form ? `Start a wave, with any ID and the input {"file": "NAME.yaml"}: ${form}\n` : '') +
+      (form ? `Start a wave, with any ID, the type wave and the input {"file": "NAME.yaml"}: ${form}\n` : '') +
       'It has no authentication, so every user of this machine can start waves. "wavelock down" stops it.',
   };
 }

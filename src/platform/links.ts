@@ -47,10 +47,13 @@ export function temporalLinks(config: Linkable): Links {
   };
 }
 
-/** Temporal's form for a new workflow, with all filled in but the ID and the input. */
+/**
+ * Temporal's form for a new workflow. It names no type, since the UI would then fill in the input, the summary and the
+ * search attributes of the latest wave, and the new one would run under that wave's summary.
+ */
 export function startFormLink(config: Linkable, taskQueue: string): string | undefined {
   const page = workflowsPage(config);
-  return page && `${page}/start-workflow?workflowType=wave&taskQueue=${encodeURIComponent(taskQueue)}`;
+  return page && `${page}/start-workflow?taskQueue=${encodeURIComponent(taskQueue)}`;
 }
 
 function consoleLinks(url: string): Links {

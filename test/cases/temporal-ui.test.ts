@@ -38,7 +38,10 @@ test('a newcomer follows the links of `up`, starts a wave by its file, and opens
   );
 
   await page.goto(form);
+  // Given a type, the form copies the input and the summary of the latest wave.
+  expect(page.url()).not.toContain('workflowType');
   await page.getByRole('button', { name: 'Random UUID' }).click();
+  await page.locator('#workflowType').fill('wave');
   await page.getByText('Task Queue is Active').waitFor();
   await enter(page.locator('.cm-content').first(), '{"file": "security.yaml"}');
   await page.getByRole('button', { name: 'Start Workflow' }).click();
