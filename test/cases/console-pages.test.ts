@@ -114,6 +114,11 @@ test('an operator reads the plan of a file, starts it, and opens its gate with t
   await shows(verdict(report), 'Succeeded · compliant');
   expect([runsOn('web1', 'web2', 'web3', 'app1'), lab.reboots('web3')]).toEqual([[1, 1, 1, 0], 1]);
   expect(await lab.api.report('monthly')).toMatchObject({ ticket: 'CHG-7', decisions: [{ by: 'operator' }] });
+
+  await planFile(page, 'monthly.yaml');
+  await button(page, 'Show its plan').click();
+  await shows(verdict(page), /Cannot start under this name.*monthly has succeeded/);
+  expect(await button(page, 'Start this wave').count()).toBe(0);
 });
 
 test('pause by keyboard, skip, resume, abort and retry each act once, with their reasons', async () => {
@@ -156,6 +161,32 @@ test('pause by keyboard, skip, resume, abort and retry each act once, with their
   await act(page, button(page, 'Retry…'), 'Retry the wave', 'right day');
   await shows(verdict(page), 'Succeeded');
   expect([runsOn('app1', 'app3'), (await lab.api.report('steered')).attempts?.length]).toEqual([[1, 1], 2]);
+});
+
+test('a retry takes only the hosts that are named, and one by someone else renews the whole page', async () => {
+  for (const host of ['web1', 'web2']) lab.put(host, 'fail');
+  await lab.finish({ name: 'flaky', hosts: ['web1', 'web2'], patches: ['fix2'], maxFailures: 2 });
+  for (const host of ['web1', 'web2']) lab.remove(host, 'fail');
+  const page = await signIn(served, 'operator', '/waves/flaky');
+  await button(page, 'Retry…').click();
+  await page.getByLabel('Reason').fill('web1 is mended');
+  await page.getByLabel('Only these hosts').fill('web1');
+  await button(page, 'Retry the wave').click();
+  await shows(verdict(page), /Failed.*1 of 2/);
+  await shows(region(page, 'Needs attention'), 'Failed web2 The install');
+  expect([lab.runs('web1', 'fix2'), lab.runs('web2', 'fix2')]).toEqual([2, 1]);
+
+  // The page's clock moves only as told, so the slow reads never fall due by themselves.
+  const now = Date.now();
+  await page.clock.setFixedTime(now);
+  await page.reload();
+  await shows(region(page, 'Needs attention'), 'web2');
+  await lab.ok('wave', 'retry', 'flaky', '--reason', 'so is web2');
+  await (await served.signIn('viewer')).sees('wave', { name: 'flaky' }, ({ compliant }) => compliant);
+  await page.clock.setFixedTime(now + 5000);
+  await shows(main(page), /Succeeded · compliant.*so is web2/);
+  await region(page, 'Needs attention').waitFor({ state: 'detached' });
+  await shows(row(region(page, 'Hosts and timeline (UTC)'), 'web2'), 'Installed');
 });
 
 test('a guarded plan waits for an approver other than its requester', async () => {

@@ -67,7 +67,10 @@ test('the plan that was shown is what runs, once, and its gate opens with the ca
     rows: [{ host: 'web2' }],
   });
   const digest = plan.summary!.report!.digest;
-  expect(await (await viewer.fetch(urlOf(PAGES.plan, params))).text()).toContain(digest);
+  const forTheBoard = await (await viewer.fetch(urlOf(PAGES.plan, params))).text();
+  expect(forTheBoard).toContain(digest);
+  expect(forTheBoard).toContain('The console keeps this plan until');
+  expect(forTheBoard).not.toContain('Not saved');
 
   lab.file({ ...wave, hosts: 'all', patches: ['fix2'] });
   const starts = ['a', 'a', 'b'].map((requestId) => operator.call('startPlan', params, { requestId }));

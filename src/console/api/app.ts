@@ -153,7 +153,7 @@ export function createApp({ client, config, url, log }: AppOptions): Hono<Signed
     const { report } = plans.ready(c.req.param('id'));
     if (!report) throw new WavelockError('NotFound', 'The plan of a rollback has no page of its own.');
     setPolicy(c, framePolicy());
-    return c.html(renderPlanHtml(report));
+    return c.html(renderPlanHtml(report, { keptUntil: plans.get(c.req.param('id')).shown.expiresAt }));
   });
 
   const noRoute = (c: Context): never => {

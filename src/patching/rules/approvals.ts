@@ -160,7 +160,7 @@ export function addApproval(state: Rollout, fourEyes: FourEyes, person: Person, 
 
 /** As in "2 members of change-board". */
 export function missingText({ group, needed, approvedBy }: GroupApproval): string {
-  if (approvedBy.length > 0) return `one more member of ${group}, besides ${approvedBy.join(', ')}`;
+  if (approvedBy.length > 0) return `one more member of ${group} (besides ${approvedBy.join(', ')})`;
   return needed === 1 ? `a member of ${group} other than its requester` : `${counted(needed, 'member')} of ${group}`;
 }
 

@@ -5,11 +5,10 @@ import { leftOut } from '../page/left-out.js';
 import { packageTable } from '../page/packages.js';
 import { planHosts } from '../page/plan/hosts.js';
 import { concerns, reboots, rollback, rollout, safeguards } from '../page/plan/sections.js';
-import { approval, planVerdict } from '../page/plan/verdict.js';
+import { approval, planVerdict, type SavedAs } from '../page/plan/verdict.js';
 import { goesIn } from './concerns.js';
 
-/** `savedAs` is the file that `--out` wrote. */
-export function renderPlanHtml(plan: PlanReport, savedAs?: string): string {
+export function renderPlanHtml(plan: PlanReport, savedAs?: SavedAs): string {
   return framed(
     `Plan of wave ${plan.wave}`,
     'plan/plan.css',

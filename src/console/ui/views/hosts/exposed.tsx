@@ -67,13 +67,16 @@ function packagesOn({ packages = [] }: ExposedHost): ComponentChildren {
 }
 
 function Summary({ list: { id, cves, exploited, counts, feeds } }: { list: ExposedList }): VNode {
+  // None found is not none, if no host could be judged.
+  const found = (show: ExposureState): number | undefined =>
+    counts[show] || (counts.unknown < counts.all ? 0 : undefined);
   return (
     <>
       {exploited && <p class="callout bad">It is on CISA’s list of CVEs that are known to be exploited.</p>}
       {cves.some((cve) => cve !== id) && <p>It covers {few(cves, 12)}.</p>}
       <ul class="tiles">
         {EXPOSURE_STATES.map((show) => (
-          <Tile key={show} count={counts[show]} {...STATES[show]} href={changed({ show, page: undefined })} />
+          <Tile key={show} count={found(show)} {...STATES[show]} href={changed({ show, page: undefined })} />
         ))}
       </ul>
       <FeedNote feeds={feeds} />

@@ -39,7 +39,7 @@ function Standing({ host }: { host: Host }): VNode {
   const isOut = attention?.drained || attention?.healthy === false || attention?.reboot === 'not-back';
   const notes = [
     stateDetail({ ...host, staleServices: staleServices.length > 0 ? staleServices : undefined }),
-    attention?.detail,
+    !attention?.failed.some(({ detail }) => detail === attention.detail) && attention?.detail,
     limits.length > 0 && `It counts as down in the limit ${limits.join(', ')}.`,
     isOut &&
       !attention?.detail?.includes('hosts clear') &&
@@ -64,7 +64,8 @@ function Standing({ host }: { host: Host }): VNode {
       <Warnings texts={notes.map((note) => note && withClockTimes(note))} />
       {attention?.failed.map(({ patch, wave, outcome, detail }) => (
         <p class="callout bad">
-          <b>{OUTCOME_LABELS[outcome].text}:</b> {patch}, in <WaveLink name={wave} />. {detail}
+          <b>{OUTCOME_LABELS[outcome].text}:</b> {patch}, in <WaveLink name={wave} />.{' '}
+          {detail && withClockTimes(detail)}
         </p>
       ))}
       {work.length > 0 && (
@@ -143,7 +144,7 @@ function What({ packages = [], detail, override }: HostEvent): VNode {
   const changes = packages.map((it) => changeText({ ...it, to: it.to ?? '(removed)' }));
   return (
     <>
-      {detail} {override && `It overrode windows or freezes: ${override.reason}. `}
+      {detail && withClockTimes(detail)} {override && `It overrode windows or freezes: ${override.reason}. `}
       {changes.length > 2 ? (
         <details>
           <summary>{plural(changes.length, 'package')}</summary>

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { STATUS_LABELS } from '../../../../patching/report/page/verdict.js';
 import { markedName } from '../../../../patching/report/phrases.js';
-import type { Label } from '../../../../patching/report/words.js';
+import { type Label, plural } from '../../../../patching/report/words.js';
 import type { WaveFilter, WaveRow } from '../../../documents.js';
 import { currentSearch, numberIn, PATHS } from '../../address.js';
 import { useAnswer } from '../../api.js';
@@ -29,6 +29,12 @@ const PERIODS = [
   ['', 'Last 90 days'],
   ['365', 'Last year'],
 ] as const;
+
+/** A link may name another period, as that of the failures in Now does. */
+function periodsWith(days: number | undefined): readonly (readonly [string, string])[] {
+  if (days === undefined || PERIODS.some(([value]) => value === String(days))) return PERIODS;
+  return [...PERIODS, [String(days), `Last ${plural(days, 'day')}`]];
+}
 
 function labelsOf({ status, compliant, stalled, rollbackOf }: WaveRow): (Label | false)[] {
   const shortfall = rollbackOf === undefined ? 'Not compliant' : 'Not complete';
@@ -73,7 +79,8 @@ export const StartLink = (): VNode => (
 
 export function WaveList(): VNode {
   const search = currentSearch<WaveFilter>();
-  const reading = useAnswer('waves', {}, { ...search, days: numberIn('days') }, EVERY_MS);
+  const days = numberIn('days');
+  const reading = useAnswer('waves', {}, { ...search, days }, EVERY_MS);
   return (
     <>
       <Heading title="Waves">
@@ -82,7 +89,7 @@ export function WaveList(): VNode {
       <div class="controls">
         <SearchBox label="Name, ticket or requester" />
         <Filter all="All waves" texts={WAVE_FILTERS} counts={reading.data?.counts} />
-        <Choice label="Period" name="days" options={PERIODS} />
+        <Choice label="Period" name="days" options={periodsWith(days)} />
         <Pager of={reading.data} />
       </div>
       <Loaded reading={reading} what="the waves">

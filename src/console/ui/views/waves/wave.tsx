@@ -1,5 +1,6 @@
 // A wave's live page.
 import type { VNode } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
 import { attemptRows, decisionRows } from '../../../../patching/report/page/records.js';
 import { STATUS_LABELS, waveFacts } from '../../../../patching/report/page/verdict.js';
 import { proofTextOf, withClockTimes } from '../../../../patching/report/phrases.js';
@@ -7,7 +8,7 @@ import { plural } from '../../../../patching/report/words.js';
 import type { Wave, WaveDetails } from '../../../documents.js';
 import { PAGES, urlOf } from '../../../routes.js';
 import { PATHS } from '../../address.js';
-import { LIVE_MS, type Reading, SLOW_MS, useAnswer } from '../../api.js';
+import { events, LIVE_MS, type Reading, SLOW_MS, useAnswer } from '../../api.js';
 import { Loaded } from '../../parts/loaded.js';
 import { Table } from '../../parts/table.js';
 import { Aside, Chips, Facts, Heading, HostLink, HostLinks, Section, Warnings, WaveLink } from '../../parts/text.js';
@@ -130,6 +131,13 @@ function Details({ wave, reading }: { wave: Wave; reading: Reading<Wave> }): VNo
   const every = wave.finishedAt ? SLOW_MS : LIVE_MS;
   const details = useAnswer('waveDetails', { name: wave.wave }, {}, every);
   const packages = details.data?.packages ?? [];
+  const ending = `${wave.finishedAt} ${wave.compliant}`;
+  const shownEnding = useRef(ending);
+  useEffect(() => {
+    // A retry or a rollback by someone else may be over between two reads, and the hosts are read at a slower pace.
+    if (shownEnding.current !== ending) events.dispatchEvent(new Event('changed'));
+    shownEnding.current = ending;
+  }, [ending]);
   return (
     <>
       <Loaded reading={details} what="its troubles and overlaps">

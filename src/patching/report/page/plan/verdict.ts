@@ -6,7 +6,7 @@ import { goesIn, hostsOf, lacksTime, verdictOf } from '../../plan/concerns.js';
 import { overrideText, rollbackOf, scopeText } from '../../plan/effects.js';
 import { few } from '../../words.js';
 import { type Content, type Markup, markup, section } from '../markup.js';
-import { chip, DIGEST_SHOWN, factList, type Facts, tile } from '../words.js';
+import { chip, DIGEST_SHOWN, factList, type Facts, tile, utc } from '../words.js';
 
 function tiles({ hosts, targets }: PlanReport): Content {
   const rebooting = (state: string): number => hosts.filter(({ reboot }) => reboot === state).length;
@@ -47,16 +47,29 @@ export function planVerdict(plan: PlanReport): Markup {
     </section><ul id="tiles" class="tiles">${tiles(plan)}</ul>`;
 }
 
-/** `savedAs` is the file that `--out` wrote. Each plan has a digest of its own, so no later one can stand in for it. */
-export function approval({ digest }: PlanReport, savedAs: string | undefined): Markup {
-  const binding =
-    savedAs === undefined
-      ? markup`<p>Digest: <code>${digest}</code></p>
-          <p>${chip({ text: 'Not saved', tone: 'warn' })} No run can be held to this page: the wave installs what is on
-          offer when it starts. To approve exact versions, plan again with <code>--out FILE</code>.</p>`
-      : markup`<p>Digest of ${savedAs}: <code>${digest}</code></p>
-          <p class="note">A wave that is started with this file installs these versions on these hosts, and its report
-          repeats the digest. The digest does not cover times, gates, soaks, pace, failure budgets or the config, which can still change.</p>`;
+/** The file that `--out` wrote, or how long the console keeps the plan. */
+export type SavedAs = string | { keptUntil: string };
+
+function bindingOf(digest: string, savedAs: SavedAs | undefined): Markup {
+  if (savedAs === undefined) {
+    return markup`<p>Digest: <code>${digest}</code></p>
+      <p>${chip({ text: 'Not saved', tone: 'warn' })} No run can be held to this page: the wave installs what is on
+      offer when it starts. To approve exact versions, plan again with <code>--out FILE</code>.</p>`;
+  }
+  if (typeof savedAs !== 'string') {
+    return markup`<p>Digest: <code>${digest}</code></p>
+      <p class="note">The console keeps this plan until ${utc(savedAs.keptUntil)} at the latest. A wave that is started
+      from it installs these versions on these hosts, and its report repeats the digest. For an approval that takes
+      longer, use <code>wavelock wave plan --out FILE</code>.</p>`;
+  }
+  return markup`<p>Digest of ${savedAs}: <code>${digest}</code></p>
+    <p class="note">A wave that is started with this file installs these versions on these hosts, and its report
+    repeats the digest. The digest does not cover times, gates, soaks, pace, failure budgets or the config, which can still change.</p>`;
+}
+
+/** Each plan has a digest of its own, so no later one can stand in for it. */
+export function approval({ digest }: PlanReport, savedAs: SavedAs | undefined): Markup {
+  const binding = bindingOf(digest, savedAs);
   const lines = ['Approved by', 'Date', 'Signature'].map((it) => markup`<li>${it}</li>`);
   return section('approval', 'Approval', binding, markup`<ul class="signature">${lines}</ul>`);
 }
