@@ -91,3 +91,11 @@ test('a config that cannot be read is bad input', async () => {
     expect.stringMatching(/wavelock\.yaml:1: inventry is not a known key/),
   ]);
 });
+
+test('the waves folder and its files are checked', async () => {
+  const found = async () => findings((await site.cli('doctor', '--no-hosts')).json).join('\n');
+  site.configure({ inventory: 'hosts.ini', waves: 'waves' });
+  expect(await found()).toMatch(/cannot read the folder .*waves \(ENOENT\)/);
+  site.write('waves/typo.yaml', { name: 'typo', host: 'web', patches: ['all'] });
+  expect(await found()).toMatch(/typo.yaml:2: host is not a known key/);
+});

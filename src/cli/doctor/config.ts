@@ -7,6 +7,7 @@ import { createShell } from '../../deploys/job/shell.js';
 import { deployConfigOf } from '../../deploys/request.js';
 import { placeOf } from '../../hosts/inventory/entry.js';
 import type { Inventory } from '../../hosts/inventory/types.js';
+import { listFolderWaves } from '../../patching/planning/wave-folder.js';
 import { waveSchema } from '../../patching/planning/wave-schema.js';
 import { whyNeverMet } from '../../patching/rules/clusters.js';
 import { hasLapsed } from '../../platform/config/exclude.js';
@@ -102,6 +103,17 @@ export async function checkSchedules(config: Config, inventory: Inventory): Prom
     ),
   );
   return orPassed('schedules', findings.flat(), schedules.length, 'Their wave files are valid');
+}
+
+/** A worker elsewhere may have a folder that is not here. */
+export function checkWaveFolder(config: Config, workerIsElsewhere: boolean): Check[] {
+  try {
+    const { files } = listFolderWaves(config);
+    const findings = files.flatMap(({ error }) => (error === undefined ? [] : warning('waves', error)));
+    return orPassed('waves', findings, files.length, `The folder has ${counted(files.length, 'valid wave file')}`);
+  } catch (error) {
+    return [(workerIsElsewhere ? warning : fault)('waves', messageOf(error))];
+  }
 }
 
 function missingPrograms(

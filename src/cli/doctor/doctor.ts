@@ -20,6 +20,7 @@ import {
   checkNotify,
   checkPatterns,
   checkSchedules,
+  checkWaveFolder,
 } from './config.js';
 import { checkDisks } from './disks.js';
 import { checkTemporal } from './temporal.js';
@@ -82,6 +83,7 @@ export async function doctor(cli: Cli, pattern: string | undefined, options: { h
   );
   const machines = (pattern === undefined ? inventory?.machines : inventory?.select([pattern])) ?? [];
   checks.push(...checkExclusions(config, Date.now()), ...checkApprovals(config, clusterOf(config) !== undefined));
+  checks.push(...checkWaveFolder(config, clusterOf(config) !== undefined));
   const deploys = await attempt('deploys', () => checkDeploys(config, clusterOf(config) !== undefined));
   checks.push(...checkHooks(config), ...deploys, ...(await checkService(cli, config)));
   if (config.console) checks.push(...(await (await import('./console.js')).checkConsole(config)));
