@@ -117,7 +117,7 @@ export interface Now extends Record<Exclude<WaveFilter, 'succeeded' | 'aborted'>
 export interface Ring {
   ring: number;
   hosts: number;
-  /** Those with no target that is still `pending`. */
+  /** Those with no target that is `pending` or `not-started`. */
   hostsDone: number;
   totals: Totals;
   /** Unset if it needs no approval, or the wave has ended without one. `waiting` is the gate to open now. */

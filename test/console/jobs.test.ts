@@ -264,6 +264,14 @@ test('an approval or a retry from a page that shows an earlier attempt does noth
   expect(lab.runs('db1', 'fix2')).toBe(0);
 });
 
+test('a ring that an abort kept from starting has no host done', async () => {
+  const rings = [{ size: 1 }, { approveBefore: true }];
+  await lab.start({ name: 'cut', hosts: 'web', patches: ['kernel2'], rings });
+  await viewer.sees('wave', { name: 'cut' }, ({ status }) => status === 'awaiting-approval');
+  await operator.call('abortWave', { name: 'cut' }, { reason: 'wrong day' });
+  expect((await ended('cut')).ringList).toMatchObject([{ hostsDone: 1 }, { hosts: 2, hostsDone: 0 }]);
+});
+
 test('a worker that has died is named, nothing is started without it, and a wave can still be aborted', async () => {
   lab.site.worker.child.kill('SIGKILL');
   await viewer.sees('status', {}, ({ problem }) => problem?.type === 'NoWorker');

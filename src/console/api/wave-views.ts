@@ -62,7 +62,8 @@ export function ringsOf(report: WaveReport, gates: readonly number[]): Doc.Ring[
     const targets = hosts.map(({ host }): TargetReport[] => targetsOf.get(host) ?? []);
     const totals = noTotals();
     for (const { outcome } of targets.flat()) totals[outcome] += 1;
-    const hostsDone = targets.filter((own) => own.every(({ outcome }) => outcome !== 'pending')).length;
+    const isToDo = ({ outcome }: TargetReport): boolean => outcome === 'pending' || outcome === 'not-started';
+    const hostsDone = targets.filter((own) => !own.some(isToDo)).length;
     return { ring, hosts: hosts.length, hostsDone, totals, gate: gateOf(report, ring, gates) };
   });
   return rings.sort((a, b) => a.ring - b.ring);
