@@ -14,11 +14,12 @@ const MARKUP = '<img src=x onerror=alert(1)> & "so"';
 const { signIn, look } = useConsolePages();
 let lab: Practice;
 let served: TestConsole;
+let config: object;
 
 beforeAll(async () => {
   served = await TestConsole.prepare('oidc');
   lab = await Practice.create({ web: 3, app: 3, db: 1, prod: 1, idle: 60 });
-  lab.configure({
+  config = {
     console: served.config,
     waves: 'waves',
     database: { file: 'records.db' },
@@ -27,7 +28,8 @@ beforeAll(async () => {
     deploys: service(lab.site, 'shop', `${DEPLOY}; echo "<b>shipping</b> $WAVELOCK_VERSION"; ${GO_LIVE}`, {
       cron: '0 3 29 2 *',
     }),
-  });
+  };
+  lab.configure(config);
   const rings = [{ hosts: 'web1' }, { approveBefore: true }];
   lab.file({ name: 'monthly', hosts: 'web', patches: ['kernel'], reboot: 'if-needed', rings });
   lab.file({ name: 'guarded', hosts: 'prod', patches: ['fix'] });
@@ -83,6 +85,9 @@ test('an operator reads the plan of a file, starts it, and opens its gate with t
   await shows(main(page), /CHG-7.*3 Hosts change 3 Will reboot/);
   await shows(row(region(page, 'Hosts'), 'web3'), 'Install kernel');
   await look(page, 'plan');
+  const [whole] = await Promise.all([page.waitForEvent('popup'), link(page, 'For a change board').click()]);
+  await shows(whole.locator('#approval'), 'The console keeps this plan until');
+  await whole.close();
   expect(runsOn('web1', 'web2', 'web3')).toEqual([0, 0, 0]);
   // What was shown is what runs.
   lab.file({ name: 'monthly', hosts: 'web:app', patches: ['fix'] });
@@ -186,7 +191,34 @@ test('a retry takes only the hosts that are named, and one by someone else renew
   await page.clock.setFixedTime(now + 5000);
   await shows(main(page), /Succeeded · compliant.*so is web2/);
   await region(page, 'Needs attention').waitFor({ state: 'detached' });
-  await shows(row(region(page, 'Hosts and timeline (UTC)'), 'web2'), 'Installed');
+  await shows(row(region(page, 'Hosts'), 'web2'), 'Installed');
+});
+
+test('a wave that is stopping can be ended at once, and a host that it never reached is not called failed', async () => {
+  lab.put('idle2', 'hold');
+  await lab.start({ name: 'cut', hosts: ['idle2', 'idle3'], patches: ['fix'], parallel: 1 });
+  await lab.installing('idle2');
+  const page = await signIn(served, 'operator', '/waves/cut');
+  await act(page, button(page, 'Abort…'), 'Abort the wave', 'wrong day');
+  await shows(verdict(page), /^Stopping Patches in place[^.]*\. Stopping, since it was aborted by operator/);
+  expect(await page.getByRole('button', { name: /Pause|Skip/ }).count()).toBe(0);
+  await button(page, 'Abort…').click();
+  await page.getByLabel('Reason').fill('it hangs');
+  await page.getByLabel('End at once').check();
+  await button(page, 'Abort the wave').click();
+  await shows(region(page, 'Needs attention'), /Failed idle2.*its result is unknown.*Not started idle3/);
+  lab.remove('idle2', 'hold');
+
+  await lab.api.retry('cut', 'idle2');
+  await lab.end('cut');
+  await link(page, 'Waves').click();
+  await shows(row(page, 'cut'), /Failed.*1 not started$/);
+  await link(page, 'Hosts').click();
+  await page.getByLabel('Group or pattern').fill('idle2:idle3');
+  await page.keyboard.press('Enter');
+  await shows(page.locator('[data-name=Host]'), /^idle3 idle2$/);
+  await shows(row(page, 'idle3'), 'A patch was not started');
+  expect([lab.runs('idle2'), lab.runs('idle3')]).toEqual([1, 0]);
 });
 
 test('a guarded plan waits for an approver other than its requester', async () => {
@@ -210,6 +242,19 @@ test('a guarded plan waits for an approver other than its requester', async () =
   expect(lab.runs('prod1')).toBe(1);
 });
 
+test('a guarded wave that was not started from the console says why it takes two members', async () => {
+  await lab.start({ name: 'unproven', hosts: 'prod', patches: ['fix2'] });
+  const first = await signIn(served, 'approver', '/waves/unproven');
+  await shows(main(first), /It takes two members, since no sign-in has proven.*change-board 0 of 2/);
+  await button(first, 'Approve this plan').dblclick();
+  await shows(main(first), /change-board 1 of 2 approver.*it takes another person/);
+  expect(lab.runs('prod1', 'fix2')).toBe(0);
+  const second = await signIn(served, 'approver2', '/waves/unproven');
+  await button(second, 'Approve this plan').click();
+  await shows(verdict(first), 'Succeeded · compliant');
+  expect(lab.runs('prod1', 'fix2')).toBe(1);
+});
+
 test('Now leads to what needs a person, and the hosts can be searched and paged by their address', async () => {
   lab.put('db1', 'health.fails');
   lab.put('idle1', 'hold');
@@ -225,8 +270,10 @@ test('Now leads to what needs a person, and the hosts can be searched and paged 
   await look(page, 'wave-failed');
   await link(page, 'Waves').click();
   await look(page, 'waves');
+  await page.getByLabel('Period').selectOption('Last 7 days');
   await page.getByRole('searchbox').fill('chg-7');
   await shows(page.locator('[data-name=Wave]'), /^monthly$/);
+  expect(new URL(page.url()).search).toBe('?days=7&q=chg-7');
 
   await link(page, 'Now').click();
   await page.getByRole('link', { name: '1 Drained' }).click();
@@ -271,6 +318,9 @@ test('an operator deploys, reads the log, pauses, rolls back and resumes', async
   await link(page, 'Deploys').click();
   await shows(row(page, 'shop'), /Idle v1.*-02-29 03:00:00 UTC/);
   await look(page, 'deploys');
+  const viewer = await signIn(served, 'viewer', '/deploys');
+  await row(viewer, 'shop').getByRole('link', { name: 'ago' }).click();
+  await shows(main(viewer), /INC-7.*Rolled back.*shipping<\/b> v1/);
   expect(witness(lab.site, 'shop').filter((it) => it.startsWith('start'))).toEqual([
     'start v1',
     'start v2',
@@ -288,6 +338,11 @@ test('what cannot be read any more is marked as not live, and an action whose an
   await page.context().setOffline(false);
   await expect.poll(() => page.getByRole('alert').count(), { timeout: 60_000 }).toBe(0);
 
+  // A question that is never answered.
+  await page.route('**/api/v1/waves/other', () => page.clock.setFixedTime(Date.now() + 60_000));
+  await shows(main(page), /Not live\. This shows the wave as of [^.]*\. A newer answer is overdue/);
+  await page.clock.setSystemTime(Date.now());
+
   await page.goto('/deploys/shop');
   await page.route('**/run', (route) => route.fetch().then(() => route.abort()), { times: 1 });
   await button(page, 'Run…').click();
@@ -303,6 +358,17 @@ test('what cannot be read any more is marked as not live, and an action whose an
   await button(other, 'Sign out').click();
   await other.close();
   await shows(main(page), 'Your session has ended');
+});
+
+test('without records or a waves folder, the views say what to add to the config', async () => {
+  lab.configure({ ...config, database: undefined, waves: undefined });
+  await until(async () => (await lab.site.cli('hosts', 'history', 'web1')).code !== 0);
+  // Its end has the console read the fleet again.
+  await lab.finish({ name: 'bare', hosts: 'idle4', patches: ['fix'] });
+  const page = await signIn(served, 'operator');
+  await shows(region(page, 'Exposure'), /Unknown, since the scans cannot be read.*database/);
+  await link(page, 'Start a wave').click();
+  await shows(main(page), 'name it in wavelock.yaml: waves: waves');
 });
 
 test('without a worker a wave can still be paused, and without Temporal the page says so', async () => {

@@ -77,7 +77,8 @@ export function waveOf(report: WaveReport, gates: readonly number[]): Doc.Wave {
     attempt: startOfLatestAttempt(report),
     hosts: hosts.length,
     patches,
-    verdict: verdictOfWave(report),
+    // An open wave has not stopped yet, and its wait says why it is about to.
+    verdict: verdictOfWave(isOpen(report) ? { ...report, reason: undefined } : report),
     ringList: ringsOf(report, gates),
   };
 }

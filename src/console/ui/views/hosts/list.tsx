@@ -11,7 +11,7 @@ import { CveLookUp, FeedNote } from './exposed.js';
 
 export const HOST_FILTERS: Readonly<Record<HostFilter, string>> = {
   attention: 'Needs a person',
-  failed: 'A patch failed',
+  failed: 'Patch failed or not started',
   drained: 'Drained',
   unhealthy: 'Unhealthy',
   unreachable: 'Unreachable',
@@ -30,11 +30,18 @@ const STATES: Readonly<Record<HostRow['state'], Label>> = {
   unknown: { text: 'Updates unknown', tone: 'quiet' },
 };
 
+/** A failed wave also leaves hosts behind that it never touched. */
+function failureLabel(attention: HostRow['attention']): Label | undefined {
+  if (!attention?.failed.length) return undefined;
+  const wasTried = attention.failed.some(({ outcome }) => outcome !== 'not-started');
+  return { text: wasTried ? 'A patch failed' : 'A patch was not started', tone: 'bad' };
+}
+
 export function hostLabels({ state, attention, staleServices, ...scan }: HostRow): (Label | false | undefined)[] {
   const { reboot, oldKernel } = attention && ['owed', 'not-back'].includes(attention.reboot) ? attention : scan;
   return [
     STATES[state],
-    Boolean(attention?.failed.length) && { text: HOST_FILTERS.failed, tone: 'bad' },
+    failureLabel(attention),
     attention?.unreachable && { text: HOST_FILTERS.unreachable, tone: 'bad' },
     ...stateLabels({
       ...attention,

@@ -4,38 +4,43 @@ import type { Wave } from '../../../documents.js';
 import { PATHS } from '../../address.js';
 import { call } from '../../api.js';
 import { Action, Field, ForOperators, Reason } from '../../parts/action.js';
+import { isStopping } from './parts.js';
 
 const SomeHostsOnly = (): VNode => (
   <Field name="hosts" label="Only these hosts" hint="Optional. A name, a group or a pattern." />
 );
 
-function WhileOpen({ name, status }: { name: string; status?: Wave['status'] }): VNode {
+const Pause = ({ name }: { name: string }): VNode => (
+  <Action
+    label="Pause"
+    title={`Pause ${name}`}
+    verb="Pause the wave"
+    done={`${name} is paused.`}
+    send={(common) => call('pauseWave', { name }, common)}
+  >
+    <p>Hosts that have started finish. No other starts until the wave is resumed.</p>
+    <Reason />
+  </Action>
+);
+
+const Resume = ({ name }: { name: string }): VNode => (
+  <Action
+    label="Resume"
+    title={`Resume ${name}`}
+    verb="Resume the wave"
+    done={`${name} goes on.`}
+    send={(common) => call('resumeWave', { name }, common)}
+  >
+    <Reason />
+  </Action>
+);
+
+/** A wave that is stopping can still be told to end at once. */
+function WhileOpen({ name, wave }: { name: string; wave: Wave | undefined }): VNode {
+  const Switch = wave?.status === 'paused' ? Resume : Pause;
   return (
     <>
-      {status === 'paused' ? (
-        <Action
-          key="resume"
-          label="Resume"
-          title={`Resume ${name}`}
-          verb="Resume the wave"
-          done={`${name} goes on.`}
-          send={(common) => call('resumeWave', { name }, common)}
-        >
-          <Reason />
-        </Action>
-      ) : (
-        <Action
-          key="pause"
-          label="Pause"
-          title={`Pause ${name}`}
-          verb="Pause the wave"
-          done={`${name} is paused.`}
-          send={(common) => call('pauseWave', { name }, common)}
-        >
-          <p>Hosts that have started finish. No other starts until the wave is resumed.</p>
-          <Reason />
-        </Action>
-      )}
+      {!(wave && isStopping(wave)) && <Switch name={name} />}
       <Action
         label="Abort"
         title={`Abort ${name}`}
@@ -47,7 +52,8 @@ function WhileOpen({ name, status }: { name: string; status?: Wave['status'] }):
         <p>It ends once the hosts that have started finish. Nothing is killed, and nothing is rolled back.</p>
         <Reason />
         <label class="option">
-          <input type="checkbox" name="now" /> End at once, and let those hosts go on without it
+          <input type="checkbox" name="now" /> End at once. Those hosts go on without it, and count as failed until a
+          retry.
         </label>
       </Action>
     </>
@@ -94,9 +100,7 @@ export function WaveActions({ name, wave }: { name: string; wave: Wave | undefin
   const isOpen = wave?.finishedAt === undefined;
   return (
     <ForOperators to={isOpen ? 'pause, resume or abort a wave, or skip a host' : 'retry or roll back a wave'}>
-      <div class="actions">
-        {isOpen ? <WhileOpen name={name} status={wave?.status} /> : <AfterItsEnd wave={wave} />}
-      </div>
+      <div class="actions">{isOpen ? <WhileOpen name={name} wave={wave} /> : <AfterItsEnd wave={wave} />}</div>
     </ForOperators>
   );
 }

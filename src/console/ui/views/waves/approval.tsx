@@ -120,6 +120,9 @@ export function PlanApproval({ name, approval: { groups, whyNot } }: { name: str
       {({ frozen, ...review }) => (
         <>
           <p>Nothing is claimed, downloaded or installed on the hosts that need this approval until it is given.</p>
+          {groups.some(({ needed }) => needed > 1) && (
+            <p>It takes two members, since no sign-in has proven who asked for this wave.</p>
+          )}
           <Table
             rows={groups}
             columns={{

@@ -12,11 +12,11 @@ import { Filter, Pager, SearchBox } from '../../parts/table.js';
 import { Chips } from '../../parts/text.js';
 import { SkipHost } from './actions.js';
 import { HostRows, type OpenableRow, ResultChips } from './host-rows.js';
-import { activeText, RingChoice, STALLED } from './parts.js';
+import { activeText, isStopping, RingChoice, STALLED } from './parts.js';
 import { barText, Legend, Scale, Track } from './timeline.js';
 
 function Rows({ wave, list: { rows, timeline } }: { wave: Wave; list: WaveHostList }): VNode {
-  const maySkip = useShell().session.mayOperate && wave.finishedAt === undefined;
+  const maySkip = useShell().session.mayOperate && wave.finishedAt === undefined && !isStopping(wave);
   const labels = outcomeLabels(wave);
 
   function rowOf(host: WaveHostRow): OpenableRow {

@@ -1,7 +1,8 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { STATUS_LABELS } from '../../../../patching/report/page/verdict.js';
+import { outcomeCounts, STATUS_LABELS } from '../../../../patching/report/page/verdict.js';
 import { markedName } from '../../../../patching/report/phrases.js';
 import { type Label, plural } from '../../../../patching/report/words.js';
+import { isMet } from '../../../../patching/rules/outcomes.js';
 import type { WaveFilter, WaveRow } from '../../../documents.js';
 import { currentSearch, numberIn, PATHS } from '../../address.js';
 import { useAnswer } from '../../api.js';
@@ -9,7 +10,7 @@ import { ForOperators } from '../../parts/action.js';
 import { Loaded } from '../../parts/loaded.js';
 import { Choice, Filter, Pager, SearchBox, Table } from '../../parts/table.js';
 import { Age, Chips, Heading, Warnings, WaveLink } from '../../parts/text.js';
-import { activeText, OutcomeBar, STALLED, waitText } from './parts.js';
+import { activeText, countsText, isStopping, OutcomeBar, STALLED, STOPPING, waitText } from './parts.js';
 
 const EVERY_MS = 4000;
 
@@ -36,20 +37,25 @@ function periodsWith(days: number | undefined): readonly (readonly [string, stri
   return [...PERIODS, [String(days), `Last ${plural(days, 'day')}`]];
 }
 
-function labelsOf({ status, compliant, stalled, rollbackOf }: WaveRow): (Label | false)[] {
+function labelsOf(row: WaveRow): (Label | false)[] {
+  const { status, compliant, stalled, rollbackOf } = row;
   const shortfall = rollbackOf === undefined ? 'Not compliant' : 'Not complete';
   return [
-    STATUS_LABELS[status],
+    isStopping(row) ? STOPPING : STATUS_LABELS[status],
     stalled.length > 0 && STALLED,
     status === 'succeeded' && !compliant && { text: shortfall, tone: 'warn' },
   ];
 }
 
-function noteOn({ stalled: [stalled], waiting: [wait], reason, ring, rings, finishedAt }: WaveRow): string | false {
+function noteOn(row: WaveRow): string | false {
+  const { reason, ring, rings, finishedAt, compliant } = row;
+  const [stalled] = row.stalled;
+  const [wait] = row.waiting;
   if (stalled) return `${stalled.host}: ${activeText(stalled)}`;
   if (wait) return waitText(wait, ring);
   if (reason) return `Stopped, since ${reason}.`;
-  return !finishedAt && rings > 1 && `Ring ${ring} of ${rings}`;
+  if (finishedAt) return !compliant && countsText(outcomeCounts(row).filter(({ outcome }) => !isMet(outcome)));
+  return rings > 1 && `Ring ${ring} of ${rings}`;
 }
 
 export const WaveTable = ({ rows, empty }: { rows: readonly WaveRow[]; empty?: ComponentChildren }): VNode => (

@@ -13,6 +13,12 @@ import { Chips, HostLinks, Log } from '../../parts/text.js';
 
 export const STALLED: Label = { text: 'Stalled', tone: 'bad' };
 
+export const STOPPING: Label = { text: 'Stopping', tone: 'warn' };
+
+/** It was aborted or has failed, and only waits for the hosts that have started. */
+export const isStopping = ({ reason, finishedAt }: Pick<WaveHeadline, 'reason' | 'finishedAt'>): boolean =>
+  reason !== undefined && finishedAt === undefined;
+
 const GATES: Readonly<Record<NonNullable<Ring['gate']>, Label>> = {
   ahead: { text: 'Needs approval', tone: 'quiet' },
   waiting: { text: 'Awaiting approval', tone: 'warn' },
@@ -32,10 +38,13 @@ export const activeText = ({ step, since, detail }: Pick<ActiveHost, 'step' | 's
 
 type Counted = Pick<WaveHeadline, 'totals' | 'rollbackOf'>;
 
+export const countsText = (counts: ReturnType<typeof outcomeCounts>): string =>
+  counts.map(({ count, text }) => `${figure(count)} ${text.toLowerCase()}`).join(', ');
+
 export function OutcomeBar(wave: Counted): VNode {
   // It fills from the left.
   const counts = outcomeCounts(wave).sort((a, b) => Number(a.outcome === 'pending') - Number(b.outcome === 'pending'));
-  const words = counts.map(({ count, text }) => `${figure(count)} ${text.toLowerCase()}`).join(', ') || 'No targets';
+  const words = countsText(counts) || 'No targets';
   return (
     <div class="bar" role="img" aria-label={words} title={words}>
       {counts.map(({ tone, count }) => (

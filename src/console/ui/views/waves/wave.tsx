@@ -15,14 +15,25 @@ import { Aside, Chips, Facts, Heading, HostLink, HostLinks, Section, Warnings, W
 import { WaveActions } from './actions.js';
 import { GateApproval, PlanApproval } from './approval.js';
 import { WaveHosts } from './hosts.js';
-import { activeText, Entries, OutcomeBar, OutcomeTotals, Packages, RingTable, STALLED, waitText } from './parts.js';
+import {
+  activeText,
+  Entries,
+  isStopping,
+  OutcomeBar,
+  OutcomeTotals,
+  Packages,
+  RingTable,
+  STALLED,
+  STOPPING,
+  waitText,
+} from './parts.js';
 
 const STALLS_SHOWN = 5;
 
 function Verdict({ wave }: { wave: Wave }): VNode {
   const { status, finishedAt, verdict, waiting, active, ring } = wave;
   // Only a wave that has ended can be called compliant or not.
-  const { text, tone } = finishedAt ? verdict : STATUS_LABELS[status];
+  const { text, tone } = finishedAt ? verdict : isStopping(wave) ? STOPPING : STATUS_LABELS[status];
   // An approval has a panel of its own.
   const waits = waiting.filter(({ kind }) => kind !== 'gate' && !(kind === 'approval' && wave.approval));
   const notes = wave.hosts > 0 || finishedAt ? verdict.notes : [];
