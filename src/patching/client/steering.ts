@@ -20,7 +20,8 @@ function gateFor({ wave, status, ring, gates, decisions, planned, waiting }: Pro
   }
   if (approval) {
     const which = `Ring ${approval.ring} of ${wave} was approved at ${approval.at}${approval.by ? ` by ${approval.by}` : ''}`;
-    throw new WavelockError('Duplicate', `${which}. To approve another ring, name it with --ring.`);
+    const hint = asked === undefined ? ' To approve another ring, name it with --ring.' : '';
+    throw new WavelockError('Duplicate', `${which}.${hint}`);
   }
   const choices = planned
     ? `Its rings with a gate: ${gates.join(', ') || 'none'}; name one with --ring`
