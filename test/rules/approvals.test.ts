@@ -43,7 +43,8 @@ describe('the secret', () => {
     const key = keyFor(site, 'a');
     ensureSecret(site);
     expect([keyFor(site, 'a').equals(key), keyFor(site, 'b').equals(key)]).toEqual([true, false]);
-    expect([statSync(file).mode & 0o777, readdirSync(dirname(file))]).toEqual([0o600, ['console-secret']]);
+    expect(statSync(file).mode & 0o777).toBe(0o600);
+    expect(readdirSync(dirname(file)).sort()).toEqual(['.gitignore', 'console-secret']);
     chmodSync(file, 0o640);
     expect(() => keyFor(site, 'a')).toThrow('Other users have access');
   });
