@@ -4,7 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { exclusionsFrom } from '../../src/hosts/rules/exclusion.js';
-import { probeWithFeeds, type ReadSubject, subjectReader } from '../../src/patching/advisories/resolve.js';
+import { probeWithFeeds, subjectReader, withFeeds } from '../../src/patching/advisories/resolve.js';
+import type { ReadSubject } from '../../src/patching/advisories/subject.js';
 import type { Database } from '../../src/records/migrations/index.js';
 import { openDatabase } from '../../src/records/open.js';
 import { AptFolder } from '../support/apt-folder.js';
@@ -85,6 +86,29 @@ test('a fix from any source is frozen, and goes in without the feeds', async () 
   // As in a saved plan that was edited.
   expect(await installFrozen(host, cve(4), { key: cve(4), packages: [] })).toMatchObject({ outcome: 'unsupported' });
   expect(host.upgrades()).toEqual(['multi 1.0 1.2']);
+});
+
+test('a package that has got the flaw since the plan is left alone, and keeps the list from passing', async () => {
+  const host = new AptFolder(at('1.0', 'multi'), at('1.1', 'multi'));
+  const [{ packages, key }] = (await plan(host, [cve(1)])) as any;
+  const clientWith = (records: object) =>
+    withFeeds({ open: () => host.open() } as any, { ...records, areKept: true } as any).open({} as any, {} as any);
+  const client = clientWith(recordsIn(db));
+  const frozen = [item(cve(1), { packages, key })];
+  host.dpkg(['--install', host.offer(['multi-tools', '1.0', 'Source: multi'])]);
+  const deferred = { detail: has('still missing from multi-tools') };
+  expect((await client.probe(frozen)).findings).toMatchObject([{ state: 'needed' }]);
+  expect((await client.install(newJob(), frozen)).results).toMatchObject([
+    { outcome: 'deferred', packages, ...deferred },
+  ]);
+  expect((await client.probe(frozen)).findings).toMatchObject([{ state: 'deferred', ...deferred }]);
+  expect(host.upgrades()).toEqual(['multi 1.0 1.1']);
+
+  const duringOutage = clientWith({ use: () => Promise.reject(new Error('It is down.')) });
+  expect((await duringOutage.install(newJob(), frozen)).results).toMatchObject([{ outcome: 'already-installed' }]);
+  host.dpkg(['--install', host.offer(['multi-tools', '1.1', 'Source: multi'])]);
+  expect((await client.install(newJob(), frozen)).results).toMatchObject([{ outcome: 'already-installed' }]);
+  expect((await client.probe(frozen)).findings).toMatchObject([{ state: 'present' }]);
 });
 
 test('what is held, excluded or has no fix keeps the rest from passing for the whole', async () => {

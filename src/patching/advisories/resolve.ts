@@ -1,5 +1,5 @@
 // Makes a CVE or an advisory a patch on apt, whose repositories cannot say which packages fix it. The feeds name the
-// packages, and apt chooses their versions. From then on the plan's list stands alone, and no install reads the feeds.
+// packages, and apt chooses their versions. From then on the plan's list alone says what is installed.
 import { listHash } from '../../hosts/protocol/answer.js';
 import type { Finding, PatchRequest, Probe } from '../../hosts/rules/facts.js';
 import { type PackageChange, withoutArchitecture } from '../../hosts/rules/patch.js';
@@ -11,9 +11,8 @@ import type { Records } from '../../records/records.js';
 import { assess, type Assessed, type Assessment, halfwayIn, obstacleOf, obstaclesText } from './assess.js';
 import { followsKernel } from './kernels.js';
 import { readFeeds } from './store.js';
-import { type Scope, Subject } from './subject.js';
-
-export type ReadSubject = (id: string) => Promise<Subject>;
+import { type ReadSubject, type Scope, Subject } from './subject.js';
+import { installAndLookBeyondLists, probeBeyondLists } from './unlisted.js';
 
 const SUBJECTS_KEPT = 50;
 
@@ -148,18 +147,21 @@ export async function probeWithFeeds(
   return { facts: second.facts, findings };
 }
 
-/** The same pool, whose clients' probes use the feeds. */
+/** The same pool, whose clients use the feeds. */
 export function withFeeds(pool: HostClientPool, records: Records): HostClientPool {
   const readSubject = subjectReader(records);
   return {
     close: () => pool.close(),
     open(machine, options) {
       const client = pool.open(machine, options);
+      if (!records.areKept) return client;
+      const checking: Pick<HostClient, 'probe'> = {
+        probe: (requests) => probeBeyondLists(client, requests, readSubject),
+      };
       const probe: HostClient['probe'] = (requests) =>
-        requests.some(isUnresolved) && records.areKept
-          ? probeWithFeeds(client, requests, readSubject)
-          : client.probe(requests);
-      return Object.assign(Object.create(client) as HostClient, { probe });
+        requests.some(isUnresolved) ? probeWithFeeds(checking, requests, readSubject) : checking.probe(requests);
+      const install: HostClient['install'] = (job, items) => installAndLookBeyondLists(client, job, items, readSubject);
+      return Object.assign(Object.create(client) as HostClient, { probe, install });
     },
   };
 }

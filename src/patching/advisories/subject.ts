@@ -207,3 +207,5 @@ export class Subject {
     return `${start} no record that says whom ${id} affects. Check the ID, or run "wavelock advisories sync".`;
   }
 }
+
+export type ReadSubject = (id: string) => Promise<Subject>;
