@@ -2,6 +2,7 @@
 // too, and apt cannot know that. So a list that is met is held against the feeds once more. That only ever makes a
 // result worse, and changes nothing of what is installed.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { needsFeeds } from '../../hosts/protocol/drivers.js';
 import type { InstallItem, InstallReport, PatchRequest, Probe } from '../../hosts/rules/facts.js';
 import { withoutArchitecture } from '../../hosts/rules/patch.js';
 import type { HostClient } from '../../hosts/types.js';
@@ -59,7 +60,7 @@ export async function installAndLookBeyondLists(
   const results = [...report.results];
   const isMet = (place: number): boolean => ['installed', 'already-installed'].includes(results[place]?.outcome ?? '');
   const met = items.filter((item, place) => isFrozen(item) && isMet(place));
-  if (report.facts.driver !== 'apt' || met.length === 0) return report;
+  if (!needsFeeds(report.facts.driver) || met.length === 0) return report;
   const probe = await host.probe(met.map(withContents));
   for (const [place, result] of report.results.entries()) {
     const detail = isMet(place) && (await whyUnmet(items[place] as InstallItem, probe, readSubject));
