@@ -85,7 +85,7 @@ function Summary({ list: { id, cves, exploited, counts, feeds } }: { list: Expos
 }
 
 export function ExposedView({ id }: { id: string }): VNode {
-  const reading = useAnswer('exposed', { id }, currentSearch<ExposureState>(), 4 * SLOW_MS);
+  const reading = useAnswer('exposed', { id }, currentSearch<ExposureState>(), SLOW_MS);
   return (
     <>
       <Heading kicker="Who is exposed to" title={reading.data?.id ?? id}>
