@@ -82,9 +82,10 @@ export async function doctor(cli: Cli, pattern: string | undefined, options: { h
     })),
   );
   const machines = (pattern === undefined ? inventory?.machines : inventory?.select([pattern])) ?? [];
-  checks.push(...checkExclusions(config, Date.now()), ...checkApprovals(config, clusterOf(config) !== undefined));
-  checks.push(...checkWaveFolder(config, clusterOf(config) !== undefined));
-  const deploys = await attempt('deploys', () => checkDeploys(config, clusterOf(config) !== undefined));
+  const workerIsElsewhere = clusterOf(config) !== undefined;
+  checks.push(...checkExclusions(config, Date.now()), ...checkApprovals(config, workerIsElsewhere));
+  checks.push(...checkWaveFolder(config, workerIsElsewhere));
+  const deploys = await attempt('deploys', () => checkDeploys(config, workerIsElsewhere));
   checks.push(...checkHooks(config), ...deploys, ...(await checkService(cli, config)));
   if (config.console) checks.push(...(await (await import('./console.js')).checkConsole(config)));
   if (options.hosts && inventory && machines.length > 0) {

@@ -1,12 +1,13 @@
 // A frozen list has the packages that lacked the fix at plan time. One that was added or taken back since has the flaw
 // too, and apt cannot know that. So a list that is met is held against the feeds once more. That only ever makes a
 // result worse, and changes nothing of what is installed.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { needsFeeds } from '../../hosts/protocol/drivers.js';
-import type { InstallItem, InstallReport, PatchRequest, Probe } from '../../hosts/rules/facts.js';
+import type { InstallItem, InstallReport, InstallResult, PatchRequest, Probe } from '../../hosts/rules/facts.js';
 import { withoutArchitecture } from '../../hosts/rules/patch.js';
 import type { HostClient } from '../../hosts/types.js';
+import { atMost } from '../../platform/at-most.js';
 import { some } from '../../platform/rules/text.js';
+import { isInPlace } from '../rules/outcomes.js';
 import { assess } from './assess.js';
 import type { ReadSubject } from './subject.js';
 
@@ -21,7 +22,7 @@ async function whyUnmet(request: PatchRequest, probe: Probe, readSubject: ReadSu
   const { packages, kernel } = probe.contents ?? {};
   if (!packages || !isFrozen(request)) return undefined;
   const reading = readSubject(request.patch.name).catch(() => undefined);
-  const subject = await Promise.race([reading, sleep(LOOK_UP_MS, undefined, { ref: false })]);
+  const subject = await atMost(LOOK_UP_MS, reading);
   if (!subject) return undefined;
   const listed = new Set(request.packages?.map(({ name }) => withoutArchitecture(name)));
   // A kernel changes its name with its fix, and the host's reboot state speaks for it.
@@ -58,12 +59,11 @@ export async function installAndLookBeyondLists(
 ): Promise<InstallReport> {
   const report = await host.install(job, items);
   const results = [...report.results];
-  const isMet = (place: number): boolean => ['installed', 'already-installed'].includes(results[place]?.outcome ?? '');
-  const met = items.filter((item, place) => isFrozen(item) && isMet(place));
+  const met = items.filter((item, place) => isFrozen(item) && isInPlace((results[place] as InstallResult).outcome));
   if (!needsFeeds(report.facts.driver) || met.length === 0) return report;
   const probe = await host.probe(met.map(withContents));
   for (const [place, result] of report.results.entries()) {
-    const detail = isMet(place) && (await whyUnmet(items[place] as InstallItem, probe, readSubject));
+    const detail = isInPlace(result.outcome) && (await whyUnmet(items[place] as InstallItem, probe, readSubject));
     if (detail) results[place] = { ...result, outcome: 'deferred', detail };
   }
   return { ...report, results };

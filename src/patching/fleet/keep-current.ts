@@ -1,7 +1,7 @@
 // Keeps the record of a scanned host current while a wave works on it. Nothing here can fail a visit.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { HostUnreachable } from '../../hosts/errors.js';
 import type { HostContents } from '../../hosts/rules/scan.js';
+import { atMost } from '../../platform/at-most.js';
 import { isoTime } from '../../platform/rules/duration.js';
 import { type AfterWork, afterUnreadWork, afterWork, type StepEnd, stepEndOf } from '../rules/next-scan.js';
 import type { StoredScan } from '../rules/scan.js';
@@ -45,15 +45,6 @@ async function update(needs: KeepNeeds, host: string, end: StepEnd): Promise<voi
   };
   await updateRecord(needs, { host, at, next, journal: () => client.journal() });
   if (after?.needsScan) await needs.rescan(host);
-}
-
-async function atMost<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
-  const ending = new AbortController();
-  try {
-    return await Promise.race([work, sleep(ms, undefined, { signal: ending.signal })]);
-  } finally {
-    ending.abort();
-  }
 }
 
 /** It is awaited, so that `hosts updates` is right as soon as the wave has ended. A host without a record costs no call. */
