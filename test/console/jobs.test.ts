@@ -239,6 +239,8 @@ test('a wave is paused, resumed and has a host skipped, and shows who shares its
   await operator.call('pauseWave', name, { reason: 'one' });
   expect((await viewer.call('wave', name)).status).toBe('paused');
   await operator.call('skipHost', name, { reason: 'two', host: 'app2' });
+  // A skip goes on record in the wave's next round, which a resume could overtake. No host starts in between.
+  await viewer.sees('wave', name, ({ decisions }) => decisions.length === 2);
   await operator.call('resumeWave', name, { reason: 'three' });
   expect(
     (await viewer.call('wave', name)).decisions.map(({ action, by, reason }) => `${action} ${by} ${reason}`),
