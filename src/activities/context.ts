@@ -21,7 +21,10 @@ export interface WorkerContext {
   collector: Collector;
 }
 
+/** The worker sends every second one of these. */
 const HEARTBEAT_EVERY_MS = 2000;
+/** How long before its timeout a sparing activity's heartbeat is sent. */
+const HEARTBEAT_MARGIN_MS = 10_000;
 
 /** Throws if the server has given up on this attempt. Only a task that has been long on its way costs a call. */
 async function requireCurrent(context: Context): Promise<void> {
@@ -30,21 +33,44 @@ async function requireCurrent(context: Context): Promise<void> {
   await context.client.activity.heartbeat(info.taskToken);
 }
 
-/**
- * Heartbeats while `work` runs. Its signal aborts when the activity is cancelled or the worker stops. What `details`
- * gives goes with each heartbeat, and anyone who describes the workflow can read it.
- */
-export async function heartbeating<T>(work: (signal: AbortSignal) => Promise<T>, details?: () => unknown): Promise<T> {
+async function beating<T>(work: (signal: AbortSignal) => Promise<T>, beat: (context: Context) => void): Promise<T> {
   const context = Context.current();
   // Each host of a batch listens for the cancellation, which Node would report as a leak.
   setMaxListeners(0, context.cancellationSignal);
-  const timer = setInterval(() => context.heartbeat(details?.()), HEARTBEAT_EVERY_MS);
+  const timer = setInterval(() => beat(context), HEARTBEAT_EVERY_MS);
   try {
     await requireCurrent(context);
     return await work(context.cancellationSignal);
   } finally {
     clearInterval(timer);
   }
+}
+
+/**
+ * Heartbeats while `work` runs. Its signal aborts when the activity is cancelled or the worker stops. What `details`
+ * gives goes with each heartbeat, and anyone who describes the workflow can read it.
+ */
+export function heartbeating<T>(work: (signal: AbortSignal) => Promise<T>, details?: () => unknown): Promise<T> {
+  return beating(work, (context) => context.heartbeat(details?.()));
+}
+
+/**
+ * The same for work that takes minutes on every host, since Temporal Cloud bills each heartbeat. It sends one only if
+ * the details have changed or the timeout is near, and so hears later of a cancellation.
+ */
+export function heartbeatingSparingly<T>(work: (signal: AbortSignal) => Promise<T>, details: () => unknown): Promise<T> {
+  let sent = JSON.stringify(details());
+  let sentAt = Date.now();
+  return beating(work, (context) => {
+    const quietMs = (context.info.heartbeatTimeoutMs ?? 0) - HEARTBEAT_MARGIN_MS;
+    const current = details();
+    // Timers are not exact, and one that is early must not put the heartbeat off by a whole round.
+    const isDue = Date.now() - sentAt > quietMs - HEARTBEAT_EVERY_MS / 2;
+    if (!isDue && JSON.stringify(current) === sent) return;
+    context.heartbeat(current);
+    sent = JSON.stringify(current);
+    sentAt = Date.now();
+  });
 }
 
 type Activities = Record<string, (...args: never[]) => Promise<unknown>>;

@@ -21,7 +21,7 @@ import { Delays } from '../patching/visit/delays.js';
 import { isMarkedDown, recoverHolders } from '../patching/visit/down.js';
 import type { RestartOrder } from '../patching/visit/restart.js';
 import { type HostNeeds, HostStep } from '../patching/visit/steps.js';
-import { heartbeating } from './context.js';
+import { heartbeating, heartbeatingSparingly } from './context.js';
 
 export interface HostActivities {
   inspectHost(this: void, host: string, works: ParticipantWork[], start?: VisitStart): Promise<Inspection>;
@@ -73,7 +73,7 @@ export function hostActivities(needs: HostNeeds, afterStep: AfterStep): HostActi
   function onHost<T>(key: string, start: VisitStart | undefined, work: (step: HostStep) => Promise<T>): Promise<T> {
     const { attempt, workflowExecution } = Context.current().info;
     const context = { start, runId: workflowExecution?.runId, isRetry: attempt > 1, delays: new Delays() };
-    return heartbeating((signal) => work(new HostStep(needs, key, { ...context, signal })), context.delays.list);
+    return heartbeatingSparingly((signal) => work(new HostStep(needs, key, { ...context, signal })), context.delays.list);
   }
 
   function changing<T extends InstallEnd | RebootEnd | RestartEnd>(

@@ -18,10 +18,19 @@ const LONG = { startToCloseTimeout: '2d', heartbeatTimeout: '12s' } as const;
 /** For batches of such calls. */
 export const batch = proxyActivities<PatchingActivities>({ ...LONG, retry: { maximumInterval: '30s' } });
 
+const AFTER_LOST_WORKER = { maximumInterval: '10s', maximumAttempts: 30 } as const;
+
 /** For work on hosts. These deal with a host that does not answer themselves, so a retry means a lost worker. */
-export const remote = proxyActivities<PatchingActivities>({
+export const remote = proxyActivities<PatchingActivities>({ ...LONG, retry: AFTER_LOST_WORKER });
+
+/**
+ * For the steps that take minutes, which the host carries out whether or not a worker follows them. They heartbeat every
+ * 20 s. A hook is not among them: one that nobody wants any more must be stopped soon.
+ */
+export const remoteJob = proxyActivities<PatchingActivities>({
   ...LONG,
-  retry: { maximumInterval: '10s', maximumAttempts: 30 },
+  heartbeatTimeout: '30s',
+  retry: AFTER_LOST_WORKER,
 });
 
 const SMALL_WAVE_HOSTS = 200;

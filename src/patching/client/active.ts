@@ -1,6 +1,7 @@
 // What a wave's hosts are doing at this moment, from their workflows and the heartbeats of their activities.
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
 import { hostId, waveId } from '../../platform/rules/ids.js';
+import { LastAnswers } from '../../platform/temporal/last-answers.js';
 import { decodeFirst, describeRun, isPaused, isRunning } from '../../platform/temporal/runs.js';
 import type { ActiveHost, Delay } from '../rules/active.js';
 import { hostStatusQuery } from '../rules/messages.js';
@@ -13,6 +14,9 @@ import type { SiteClient } from './ledgers.js';
 const ANSWER_TIMEOUT_MS = 3000;
 /** Status asks this many hosts itself. For the others it has what their wave saw last. */
 const HOSTS_ASKED = 20;
+
+/** A host stays at one step for minutes, and is looked at all the while. */
+const statuses = new LastAnswers<HostStatus>();
 
 export function delaysOf(run: WorkflowExecutionDescription | undefined): Delay[] {
   return (run?.raw.pendingActivities ?? []).flatMap((it) => decodeFirst<Delay[]>(it.heartbeatDetails) ?? []);
@@ -38,7 +42,8 @@ export async function lookAtHost({ client, taskQueue }: SiteClient, host: string
   if (run.taskQueue !== (taskQueue ?? run.taskQueue)) {
     return { run, detail: otherSiteText(`The visit to ${host}`, run.taskQueue) };
   }
-  const asking = (): Promise<HostStatus> => client.workflow.getHandle(run.workflowId, run.runId).query(hostStatusQuery);
+  const handle = client.workflow.getHandle(run.workflowId, run.runId);
+  const asking = (): Promise<HostStatus> => statuses.of(run, () => handle.query(hostStatusQuery));
   // A host that is busy or paused must not keep back what is known of the others.
   const status = await client.withDeadline(Date.now() + ANSWER_TIMEOUT_MS, asking).catch(() => undefined);
   return { run, status, detail: causeOfDelay(run) ?? status?.wait?.detail };

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure, type Client, QueryRejectedError, WorkflowFailedError } from '@temporalio/client';
 import type { WavelockError } from '../../platform/rules/errors.js';
 import { waveId } from '../../platform/rules/ids.js';
+import { LastAnswers } from '../../platform/temporal/last-answers.js';
 import { ask } from '../../platform/temporal/queries.js';
 import { asWavelockError } from '../../platform/temporal/results.js';
 import { describeRun, chainOf } from '../../platform/temporal/runs.js';
@@ -15,6 +16,8 @@ const FIRST_POLL_MS = 200;
 const SLOWEST_POLL_MS = 1500;
 /** A wave outlives the restart of a worker or the server, and so should a watch of it. */
 const OUTAGE_MS = 45_000;
+/** A wave that stands still is queried this often, which is 1,920 Actions a day. */
+export const QUERY_AGAIN_MS = 45_000;
 /** A plan that takes longer is shown with the hosts that it waits for. */
 const SLOW_PLAN_MS = 15_000;
 
@@ -34,10 +37,12 @@ async function runAfterReset(client: Client, workflowId: string, runId: string):
   return goesOn ? latest.runId : undefined;
 }
 
-async function progressNow(client: Client, name: string): Promise<Progress> {
+async function progressNow(client: Client, name: string, answers: LastAnswers<Progress>): Promise<Progress> {
+  const workflowId = waveId(name);
+  const run = await client.workflow.getHandle(workflowId).describe();
   let progress: Progress;
   try {
-    progress = await ask(client, { workflowId: waveId(name) }, progressQuery);
+    progress = await answers.of(run, () => ask(client, { workflowId }, progressQuery));
   } catch (error) {
     // The server rejects queries to a workflow that is paused in Temporal.
     if (!(error instanceof QueryRejectedError)) throw error;
@@ -80,11 +85,12 @@ export async function watchWave(
     }
   };
   const poll = async (): Promise<void> => {
+    const answers = new LastAnswers<Progress>(QUERY_AGAIN_MS);
     let answeredAt = 0;
     for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 1.3, SLOWEST_POLL_MS)) {
       await sleep(pause, undefined, { signal });
       const progress = await client
-        .withAbortSignal(signal, () => progressNow(client, name))
+        .withAbortSignal(signal, () => progressNow(client, name, answers))
         .catch((error: unknown) => {
           if (Date.now() - answeredAt > OUTAGE_MS) throw error;
         });

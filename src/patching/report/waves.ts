@@ -156,10 +156,10 @@ export function summaryText(report: WaveReport): string {
         host,
         text: `${patch} ${outcome}${by ? ` (wave ${by})` : ''}. ${detail ?? ''}`.trim(),
       }));
-  const ailing = hosts.flatMap(({ host, detail, drained }) => {
-    const told = detail !== undefined && targets.some((it) => it.host === host && it.detail === detail);
-    return detail && !told ? [{ host, text: `${drained ? 'Still drained. ' : ''}${detail}` }] : [];
-  });
+  const told = new Set(targets.flatMap(({ host, detail }) => (detail ? `${host} ${detail}` : [])));
+  const ailing = hosts.flatMap(({ host, detail, drained }) =>
+    detail && !told.has(`${host} ${detail}`) ? [{ host, text: `${drained ? 'Still drained. ' : ''}${detail}` }] : [],
+  );
   const proof = proofTextOf(report);
   const history = [
     ...section('Attempts', attemptLines(report)),

@@ -1,7 +1,7 @@
 // Checks the room and fetches the packages before a host takes a slot or is drained.
 import { uuid4 } from '@temporalio/workflow';
 import { participantWork, patchesToFetch, resultsAfterFailedDownload } from '../../patching/rules/participants.js';
-import { remote } from '../proxies.js';
+import { remoteJob } from '../proxies.js';
 import { downloadsBeforeDrain } from '../released.js';
 import { lose, unlessWithdrawn } from './steps.js';
 import type { Visit } from './visit.js';
@@ -18,7 +18,7 @@ export async function download(visit: Visit): Promise<'ready' | 'changed' | 'los
   const works = due.map((it) => ({ ...participantWork(it), patches: patchesToFetch(it) }));
   queue.show('downloading', visit.waves);
   // The job's ID is made here, so that a retry of the activity rejoins that job and starts no other.
-  const end = await unlessWithdrawn(visit, () => remote.downloadOnHost(visit.host, uuid4(), works, visit.start));
+  const end = await unlessWithdrawn(visit, () => remoteJob.downloadOnHost(visit.host, uuid4(), works, visit.start));
   if (!end) return 'lost';
   if (end.kind === 'down') return lose(visit, end).kind;
 

@@ -14,7 +14,7 @@ import {
 import { CALENDAR_CLOSED, type HookEnd, type HookKind, type HostDown } from '../../patching/rules/visit.js';
 import { isoTime } from '../../platform/rules/duration.js';
 import { unlessCalledOff } from '../cancellable.js';
-import { remote } from '../proxies.js';
+import { remote, remoteJob } from '../proxies.js';
 import { verifiedResultOrAsReleased } from '../released.js';
 import type { Visit } from './visit.js';
 
@@ -75,7 +75,7 @@ export async function install(visit: Visit): Promise<Reading | { kind: 'calendar
   const wave = participants.find(needsInstall)?.request.terms.wave ?? '';
   // The job's ID is made here, so that a retry of the activity rejoins that job and starts no other.
   const end = await visit.timed('installing', wave, () =>
-    remote.installOnHost(visit.host, uuid4(), participants.map(participantWork), visit.start),
+    remoteJob.installOnHost(visit.host, uuid4(), participants.map(participantWork), visit.start),
   );
   if (end.kind === 'down') return lose(visit, end);
   if (end.kind === CALENDAR_CLOSED) {
@@ -125,7 +125,7 @@ export async function reboot(visit: Visit, facts: HostFacts): Promise<Contact> {
   const { wave } = lead.request.terms;
   const policies = allowing.map(({ request }) => request.terms);
   const end = await visit.timed('rebooting', wave, () =>
-    remote.rebootHost(visit.host, uuid4(), facts.bootId, policies, visit.start),
+    remoteJob.rebootHost(visit.host, uuid4(), facts.bootId, policies, visit.start),
   );
 
   if (end.kind === 'done') {
@@ -160,7 +160,7 @@ export async function restartServices(visit: Visit, facts: HostFacts): Promise<C
   const order = { job: uuid4(), groups: facts.restartable ?? [], policies: asking.map(({ request }) => request.terms) };
   visit.hasBegun = true;
   visit.queue.show('restarting', visit.waves);
-  const end = await remote.restartServices(visit.host, order, visit.start);
+  const end = await remoteJob.restartServices(visit.host, order, visit.start);
   if (end.kind === 'down') return lose(visit, end);
   if (end.kind === CALENDAR_CLOSED) {
     askAgainWhenOpen(asking);
