@@ -1,28 +1,32 @@
-// Two waves of N hosts each, sharing half of them, on embedded Temporal with real workflows and simulated hosts.
+// Two waves of N hosts each, sharing half of them, with real workflows and simulated hosts. The server has a real
+// cluster's defaults, the records are in PostgreSQL, and one of two workers is killed on the way.
 // Then one wave that waits for its window.
-// npm run bench:scale -- [--hosts 500,5000] [--waiting 5000], where 0 leaves that part out
+// npm run bench:scale -- [--hosts 1000,10000] [--waiting 10000], where 0 leaves that part out
 // Exits 1 if a host is not patched once, or if a target is missed.
 import assert from 'node:assert/strict';
-import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { openSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { embeddedCluster } from '../dist/platform/temporal/cluster.js';
-import { openClient } from '../dist/platform/temporal/connection.js';
+import { Postgres } from '../test/support/postgres.js';
 import { cpuSeconds, median, peakMB, round, sum } from './support/processes.mjs';
-import { cleaningUp, hardware, inRepo, Project } from './support/project.mjs';
+import { cleaningUp, hardware, Project } from './support/project.mjs';
+import { Server } from './support/server.mjs';
+import { startWorker } from './support/simulated-fleet.mjs';
+import { countWork, hostsBegun } from './support/simulated-hosts.mjs';
 
 const PARALLEL = 20;
 const STATUS_EVERY_MS = 10_000;
 const WAITING_MS = 60_000;
-const MOST = { longestHistory: 10_000, largestPayloadKB: 500, workerPeakMB: 1024, statusSlowestSeconds: 2 };
+const MOST = {
+  longestHistory: 10_000,
+  largestPayloadKB: 500,
+  workerPeakMB: 1024,
+  statusSlowestSeconds: 2,
+  endedStatusSlowestSeconds: 2,
+};
 const MOST_GROWTH = 1.5;
 
-const { values: options } = parseArgs({
-  options: { hosts: { type: 'string', default: '500,5000' }, waiting: { type: 'string', default: '5000' } },
-});
 const sizesOf = (text) => text.split(',').map(Number).filter(Boolean);
 const slowest = (times) => (times.length > 0 ? round(Math.max(...times), 2) : NaN);
 const range = (from, to) => `srv[${String(from).padStart(5, '0')}:${String(to).padStart(5, '0')}]`;
@@ -44,6 +48,10 @@ function largestPayloadIn(value) {
 
 class Trial {
   project = new Project();
+  server = new Server();
+  workers = [];
+  /** What the worker that was killed had used. */
+  lost = { cpuSeconds: 0, peakMB: 0 };
 
   constructor(size) {
     this.size = size;
@@ -56,22 +64,30 @@ class Trial {
     project.write('hosts.ini', `[a]\n${range(1, size)}\n[b]\n${range(size - shared + 1, machines)}\n`);
     const inTwoDays = (new Date().getUTCDay() + 2) % 7;
     const windows = { later: { cron: `0 12 * * ${inTwoDays}`, duration: '1h' } };
-    await project.configure({ inventory: ['hosts.ini'], windows });
-    const log = join(project.dir, 'worker.log');
-    const stdio = ['ignore', 'ignore', openSync(log, 'w'), 'ipc'];
-    // In a session of its own, as with `up --detach`, which matters to how Linux shares out the cores.
-    const options = { cwd: project.dir, env: project.env, stdio, detached: true };
-    this.worker = fork(inRepo('bench/support/simulated-worker.mjs'), options);
-    await Promise.race([once(this.worker, 'message'), once(this.worker, 'exit')]);
-    assert.equal(this.worker.exitCode, null, readFileSync(log, 'utf8'));
-    this.client = await openClient(embeddedCluster(project.embedded));
+    await this.server.start(project.dir);
+    this.client = this.server.client;
+    this.postgres = await Postgres.create();
+    project.env.RECORDS = await this.postgres.newDatabase();
+    const temporal = { address: this.server.address };
+    await project.configure({ temporal, database: { urlEnv: 'RECORDS' }, inventory: ['hosts.ini'], windows });
+    while (this.workers.length < 2) this.workers.push(await startWorker(project));
+  }
+
+  /** Once a third of the hosts are patched. Another takes its place, as under a service manager. */
+  async killWorker() {
+    while (hostsBegun(this.project.dir) < this.machines / 3) await sleep(1000, undefined, { ref: false });
+    const worker = this.workers.shift();
+    this.lost = { cpuSeconds: cpuSeconds(worker.pid, true), peakMB: peakMB(worker.pid) };
+    worker.kill('SIGKILL');
+    console.error('A worker was killed.');
+    this.workers.push(await startWorker(this.project));
   }
 
   async cost(work) {
     const read = () => [
       performance.now() / 1000,
-      cpuSeconds(this.worker.pid, true),
-      cpuSeconds(this.project.serverPid),
+      this.lost.cpuSeconds + sum(this.workers.map(({ pid }) => cpuSeconds(pid, true))),
+      cpuSeconds(this.server.process.pid),
     ];
     const before = read();
     await work();
@@ -86,7 +102,9 @@ class Trial {
     const afterEnd = [];
     let ended = false;
     let statusBytes = 0;
-    const running = this.cost(() => Promise.all(['a', 'b'].map((name) => project.wave('run', wave(name, name)))));
+    const running = this.cost(() =>
+      Promise.all([this.killWorker(), ...['a', 'b'].map((name) => project.wave('run', wave(name, name)))]),
+    );
     const end = () => (ended = true);
     const ending = running.then(end, end);
     for (let turn = 0; ; turn++) {
@@ -101,8 +119,9 @@ class Trial {
       statusBytes = Math.max(statusBytes, JSON.stringify(answer).length);
     }
     const { seconds, worker, server } = await running;
-    this.worker.send('count');
-    assert.deepEqual((await once(this.worker, 'message'))[0], { installedOnce: machines, wronglyRebooted: 0 });
+    const actions = sum(Object.values(await this.server.actions()));
+    for (const name of 'ababab') afterEnd.push((await project.cli('wave', 'status', name)).seconds);
+    assert.deepEqual(countWork(project.dir), { installedOnce: machines, wronglyRebooted: 0 });
     this.largestPayload = statusBytes;
     const perHost = (total) => round((1000 * total) / machines);
     return {
@@ -110,9 +129,12 @@ class Trial {
       msPerHost: perHost(seconds),
       workerCpuMsPerHost: perHost(worker),
       serverCpuMsPerHost: perHost(server),
+      actionsPerHost: round(actions / machines),
       statusMedianSeconds: round(median(latencies) ?? NaN, 2),
       statusSlowestSeconds: slowest(latencies),
       statusCalls: latencies.length,
+      statusCallsTooSlow: latencies.filter((it) => it > MOST.statusSlowestSeconds).length,
+      endedStatusMedianSeconds: round(median(afterEnd), 2),
       endedStatusSlowestSeconds: slowest(afterEnd),
     };
   }
@@ -144,7 +166,7 @@ class Trial {
       const { events } = await this.client.workflow.getHandle(workflowId, runId).fetchHistory();
       this.largestPayload = Math.max(this.largestPayload, ...events.map(largestPayloadIn));
     }
-    const files = ['temporal.db', 'temporal.db-wal'].map((file) => join(this.project.dir, '.wavelock', file));
+    const files = [this.server.databaseFile, `${this.server.databaseFile}-wal`];
     return {
       longestHistory: runs.reduce((most, { historyLength }) => Math.max(most, historyLength), 0),
       largestPayloadKB: round(this.largestPayload / 1024),
@@ -173,7 +195,9 @@ class Trial {
   }
 
   async close() {
-    await this.client?.connection.close();
+    for (const worker of this.workers) if (worker.kill()) await once(worker, 'exit');
+    await this.postgres?.close();
+    await this.server.close();
     await this.project.close();
   }
 }
@@ -187,25 +211,31 @@ function inTrial(size, work) {
   );
 }
 
-console.log(`Simulated hosts, ${PARALLEL} at a time in each wave, on ${hardware()}`);
-const rows = [];
-for (const size of sizesOf(options.hosts)) {
-  const row = await inTrial(size, async (trial) => {
-    const timing = await trial.runWaves();
-    console.error(JSON.stringify(timing));
-    const figures = { ...timing, ...(await trial.readBack()), ...(await trial.readHistories()) };
-    const memory = {
-      workerPeakMB: round(peakMB(trial.worker.pid), 0),
-      serverPeakMB: round(peakMB(trial.project.serverPid), 0),
-    };
-    return { machines: trial.machines, ...figures, ...memory };
+export async function main(args) {
+  const { values: options } = parseArgs({
+    args,
+    options: { hosts: { type: 'string', default: '1000,10000' }, waiting: { type: 'string', default: '10000' } },
   });
-  console.log(`Two waves of ${size} hosts:`, row);
-  rows.push(row);
+  console.log(`Simulated hosts, ${PARALLEL} at a time in each wave, on ${hardware()}`);
+  const rows = [];
+  for (const size of sizesOf(options.hosts)) {
+    const row = await inTrial(size, async (trial) => {
+      const timing = await trial.runWaves();
+      console.error(JSON.stringify(timing));
+      const figures = { ...timing, ...(await trial.readBack()), ...(await trial.readHistories()) };
+      const memory = {
+        workerPeakMB: round(Math.max(trial.lost.peakMB, ...trial.workers.map(({ pid }) => peakMB(pid))), 0),
+        serverPeakMB: round(peakMB(trial.server.process.pid), 0),
+      };
+      return { machines: trial.machines, ...figures, ...memory };
+    });
+    console.log(`Two waves of ${size} hosts:`, row);
+    rows.push(row);
+  }
+  for (const size of sizesOf(options.waiting))
+    console.log(`A waiting wave of ${size} hosts:`, await inTrial(size, (trial) => trial.wait()));
+  const missed = Object.keys(MOST).filter((key) => rows.some((row) => row[key] > MOST[key]));
+  if (rows.some((row) => row.msPerHost > MOST_GROWTH * rows[0].msPerHost)) missed.push('the growth of msPerHost');
+  for (const what of missed) console.log(`MISSED: ${what}`);
+  return missed.length > 0 ? 1 : 0;
 }
-for (const size of sizesOf(options.waiting))
-  console.log(`A waiting wave of ${size} hosts:`, await inTrial(size, (trial) => trial.wait()));
-const missed = Object.keys(MOST).filter((key) => rows.some((row) => row[key] > MOST[key]));
-if (rows.some((row) => row.msPerHost > MOST_GROWTH * rows[0].msPerHost)) missed.push('the growth of msPerHost');
-for (const what of missed) console.log(`MISSED: ${what}`);
-process.exitCode = missed.length > 0 ? 1 : 0;

@@ -1,5 +1,6 @@
 // wavelock, Ansible and plain ssh take turns on the same lab hosts. Needs root, and ansible-playbook on PATH.
-// npm run bench -- [--hosts 50] [--rounds 3] [--tools wavelock,ansible,floor] [--work one,nothing,five,overlap]
+// npm run bench -- [--hosts 50] [--rounds 5] [--tools wavelock,ansible,floor] [--work one,nothing,five,overlap]
+// With --checkout DIR, the tool `checkout` is the wavelock that is built there.
 // Exits 1 if the witness disagrees with a run, or if wavelock misses a target.
 import assert from 'node:assert/strict';
 import { mkdtempSync, readFileSync } from 'node:fs';
@@ -7,7 +8,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { childrenOf, cpuSeconds, machineCounters, median, memoryMB, must, nameOf } from './support/processes.mjs';
-import { round, run, sum, treeOf } from './support/processes.mjs';
+import { round, run, spread, sum, treeOf } from './support/processes.mjs';
 import { cleaningUp, hardware, inRepo, Project } from './support/project.mjs';
 
 const PARALLEL = 20;
@@ -15,9 +16,9 @@ const SAMPLE_MS = 2000;
 const QUICK = ['', '2', '3', '4', '5'].map((n) => `lab-quick${n}=1.1`);
 /** `target` is wavelock's share of Ansible's time. `after` is the work that leaves the hosts as this one needs them. */
 const WORK = {
-  one: { target: 0.75, packages: QUICK.slice(0, 1) },
+  one: { target: 0.7, packages: QUICK.slice(0, 1) },
   nothing: { target: 0.25, packages: QUICK.slice(0, 1), after: 'one' },
-  five: { target: 0.9, packages: QUICK },
+  five: { target: 0.8, packages: QUICK },
   overlap: { target: 0.5, packages: ['lab-kernel=1.1'], twoWaves: true },
 };
 
@@ -25,9 +26,10 @@ const text = (value) => ({ type: 'string', default: value });
 const { values: options } = parseArgs({
   options: {
     hosts: text('50'),
-    rounds: text('3'),
+    rounds: text('5'),
     tools: text('wavelock,ansible,floor'),
     work: text(Object.keys(WORK).join()),
+    checkout: { type: 'string' },
   },
 });
 const adopter = Number(process.env.BENCH_ADOPTER);
@@ -37,7 +39,9 @@ const project = new Project();
 const lab = join(project.dir, 'lab');
 const sshConfig = join(lab, 'ssh_config');
 const fleet = (verb, ...args) => must(inRepo('test/lab/hosts/fleet'), [verb, lab, ...args]);
-let workerPid = 0;
+/** By tool, the builds of wavelock. Each has a server and a worker of its own. */
+const builds = { wavelock: project, ...(options.checkout && { checkout: new Project(options.checkout) }) };
+const workerPids = {};
 let waveCount = 0;
 
 /** Two waves share the middle 40% of the hosts and take those first. The second names its hosts by FQDN. */
@@ -47,15 +51,16 @@ function selections({ twoWaves }) {
   return [[...hosts.slice(from, to), ...hosts.slice(0, from)], hosts.slice(from).map((host) => `${host}.corp.example`)];
 }
 
+async function runWaves(build, work) {
+  const wave = { patches: work.packages, parallel: PARALLEL, reboot: work.twoWaves ? 'if-needed' : 'never' };
+  await Promise.all(selections(work).map((hosts) => build.wave('run', { name: `w${++waveCount}`, hosts, ...wave })));
+  return 0;
+}
+
 /** Each does the work, and gives the number of hosts that it reported as failed or unreachable. */
 const TOOLS = {
-  async wavelock(work) {
-    const wave = { patches: work.packages, parallel: PARALLEL, reboot: work.twoWaves ? 'if-needed' : 'never' };
-    await Promise.all(
-      selections(work).map((hosts) => project.wave('run', { name: `w${++waveCount}`, hosts, ...wave })),
-    );
-    return 0;
-  },
+  wavelock: (work) => runWaves(project, work),
+  checkout: (work) => runWaves(builds.checkout, work),
   async ansible(work) {
     const vars = /\[all:vars\][^]*/.exec(readFileSync(join(lab, 'hosts.ini'), 'utf8'))[0];
     const env = {
@@ -92,13 +97,13 @@ async function closeConnections() {
 
 async function measure(tool, work) {
   const supervisors = hosts.map((host) => parseInt(readFileSync(join(lab, 'hosts', host, 'supervisor.pid'), 'utf8')));
-  const idle = tool === 'wavelock' ? [] : [workerPid];
+  const idle = Object.keys(builds).flatMap((name) => (name === tool ? [] : workerPids[name]));
   const controller = () => treeOf(adopter, [...supervisors, ...idle]);
   const counters = () => ({
     seconds: performance.now() / 1000,
     controller: sum(controller().map((pid) => cpuSeconds(pid))) - cpuSeconds(process.pid, true),
-    worker: tool === 'wavelock' ? cpuSeconds(workerPid, true) : 0,
-    server: tool === 'wavelock' ? cpuSeconds(project.serverPid) : 0,
+    worker: tool in builds ? cpuSeconds(workerPids[tool], true) : 0,
+    server: tool in builds ? cpuSeconds(builds[tool].serverPid) : 0,
     hosts: sum(supervisors.flatMap((pid) => treeOf(pid)).map((pid) => cpuSeconds(pid))),
     ...machineCounters(),
   });
@@ -133,12 +138,18 @@ async function judge(tool, { packages, twoWaves }) {
 }
 
 async function takeTurns() {
-  const tools = options.tools.split(',');
+  const tools = [...options.tools.split(','), ...(options.checkout ? ['checkout'] : [])];
   const asked = options.work.split(',');
   if (tools.includes('ansible')) console.log((await must('ansible-playbook', ['--version'])).stdout.split('\n')[0]);
   await fleet('up', `${hosts.length}`);
-  await project.configure({ inventory: ['lab/hosts.ini'], domains: ['corp.example'], ssh: { config: sshConfig } });
-  workerPid = JSON.parse((await project.cli('up', '--detach', '--json')).stdout).pid;
+  for (const [tool, build] of Object.entries(builds)) {
+    await build.configure({
+      inventory: [join(lab, 'hosts.ini')],
+      domains: ['corp.example'],
+      ssh: { config: sshConfig },
+    });
+    workerPids[tool] = JSON.parse((await build.cli('up', '--detach', '--json')).stdout).pid;
+  }
   const firsts = Object.keys(WORK).filter((name) => !WORK[name].after);
   const runs = [];
   for (let turn = 1; turn <= Number(options.rounds); turn++) {
@@ -162,7 +173,7 @@ console.log(`${hosts.length} hosts, ${PARALLEL} at a time, on ${hardware()}`);
 const runs = await cleaningUp(takeTurns, async () => {
   await closeConnections();
   await fleet('down');
-  await project.close();
+  for (const build of Object.values(builds)) await build.close();
 });
 
 const rows = Object.keys(WORK).flatMap((work) =>
@@ -170,7 +181,7 @@ const rows = Object.keys(WORK).flatMap((work) =>
     const own = runs.filter((it) => it.work === work && it.tool === tool);
     const keys = Object.keys(own[0] ?? {}).filter((key) => typeof own[0][key] === 'number');
     const medians = Object.fromEntries(keys.map((key) => [key, round(median(own.map((it) => it[key])), 2)]));
-    return own.length > 0 ? [{ work, tool, ...medians }] : [];
+    return own.length > 0 ? [{ work, tool, spread: spread(own.map((it) => it.seconds)), ...medians }] : [];
   }),
 );
 console.log('Medians. controller (with worker and server), hosts and other are CPU seconds; other should be small.');

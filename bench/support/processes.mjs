@@ -7,6 +7,9 @@ const TICKS_PER_SECOND = 100;
 
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+/** The median, and in brackets the least and the most. */
+export const spread = (values, digits = 1) =>
+  `${round(median(values), digits)} (${round(Math.min(...values), digits)} to ${round(Math.max(...values), digits)})`;
 export const round = (value, digits = 1) => Number(value.toFixed(digits));
 
 /** A process may end while it is read. */

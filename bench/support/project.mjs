@@ -1,9 +1,9 @@
-// A scratch folder with a config for embedded Temporal, and the built CLI run in it.
+// A scratch folder with a config, for embedded Temporal unless that names a server, and the built CLI run in it.
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { cpus, tmpdir, totalmem } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
 import { endAll, must, run } from './processes.mjs';
@@ -28,8 +28,13 @@ export class Project {
     TEMPORAL_CONFIG_FILE: join(this.dir, 'no-temporal.toml'),
   };
 
+  /** `checkout` is the folder of another build of wavelock, to compare this one with. */
+  constructor(checkout = inRepo('')) {
+    this.program = resolve(checkout, 'dist/cli/main.js');
+  }
+
   async configure(config) {
-    this.embedded = await freePorts();
+    if (!config.temporal) this.embedded ??= await freePorts();
     this.write('wavelock.yaml', { ...config, embedded: this.embedded });
   }
 
@@ -39,12 +44,12 @@ export class Project {
   }
 
   cli(...args) {
-    return must(process.execPath, [inRepo('dist/cli/main.js'), ...args], { cwd: this.dir, env: this.env });
+    return must(process.execPath, [this.program, ...args], { cwd: this.dir, env: this.env });
   }
 
   /** Like `cli`, whatever the exit code. */
   attempt(...args) {
-    return run(process.execPath, [inRepo('dist/cli/main.js'), ...args], { cwd: this.dir, env: this.env });
+    return run(process.execPath, [this.program, ...args], { cwd: this.dir, env: this.env });
   }
 
   wave(verb, wave) {
@@ -56,7 +61,7 @@ export class Project {
   }
 
   async close() {
-    await this.cli('down');
+    if (this.embedded) await this.cli('down');
     rmSync(this.dir, { recursive: true, force: true });
   }
 }

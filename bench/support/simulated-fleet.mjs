@@ -8,6 +8,17 @@ import { createInterface } from 'node:readline';
 import { EXPLOITED, osvRecords } from './made-up-fleet.mjs';
 import { freePorts, inRepo } from './project.mjs';
 
+export async function startWorker(project) {
+  const log = join(project.dir, 'worker.log');
+  const stdio = ['ignore', 'ignore', openSync(log, 'a'), 'ipc'];
+  // In a session of its own, as with `up --detach`, which matters to how Linux shares out the cores.
+  const settings = { cwd: project.dir, env: project.env, stdio, detached: true };
+  const worker = fork(inRepo('bench/support/simulated-worker.mjs'), settings);
+  await Promise.race([once(worker, 'message'), once(worker, 'exit')]);
+  assert.equal(worker.exitCode, null, readFileSync(log, 'utf8'));
+  return worker;
+}
+
 /** Gives the worker's process. */
 export async function startFleet(project, size, config = {}) {
   project.write('hosts.ini', `srv[00001:${String(size).padStart(5, '0')}]\n`);
@@ -15,12 +26,7 @@ export async function startFleet(project, size, config = {}) {
   for (const record of osvRecords()) project.write(`osv/${record.id}.json`, JSON.stringify(record));
   project.write('kev.json', JSON.stringify({ vulnerabilities: [{ cveID: EXPLOITED }] }));
   await project.configure({ inventory: ['hosts.ini'], advisories: { osv: 'osv', kev: 'kev.json' }, ...config });
-  const log = join(project.dir, 'worker.log');
-  const stdio = ['ignore', 'ignore', openSync(log, 'w'), 'ipc'];
-  const settings = { cwd: project.dir, env: project.env, stdio, detached: true };
-  const worker = fork(inRepo('bench/support/simulated-worker.mjs'), settings);
-  await Promise.race([once(worker, 'message'), once(worker, 'exit')]);
-  assert.equal(worker.exitCode, null, readFileSync(log, 'utf8'));
+  const worker = await startWorker(project);
   await project.cli('advisories', 'sync');
   return worker;
 }

@@ -58,7 +58,10 @@ export function heartbeating<T>(work: (signal: AbortSignal) => Promise<T>, detai
  * The same for work that takes minutes on every host, since Temporal Cloud bills each heartbeat. It sends one only if
  * the details have changed or the timeout is near, and so hears later of a cancellation.
  */
-export function heartbeatingSparingly<T>(work: (signal: AbortSignal) => Promise<T>, details: () => unknown): Promise<T> {
+export function heartbeatingSparingly<T>(
+  work: (signal: AbortSignal) => Promise<T>,
+  details: () => unknown,
+): Promise<T> {
   let sent = JSON.stringify(details());
   let sentAt = Date.now();
   return beating(work, (context) => {

@@ -73,7 +73,10 @@ export function hostActivities(needs: HostNeeds, afterStep: AfterStep): HostActi
   function onHost<T>(key: string, start: VisitStart | undefined, work: (step: HostStep) => Promise<T>): Promise<T> {
     const { attempt, workflowExecution } = Context.current().info;
     const context = { start, runId: workflowExecution?.runId, isRetry: attempt > 1, delays: new Delays() };
-    return heartbeatingSparingly((signal) => work(new HostStep(needs, key, { ...context, signal })), context.delays.list);
+    return heartbeatingSparingly(
+      (signal) => work(new HostStep(needs, key, { ...context, signal })),
+      context.delays.list,
+    );
   }
 
   function changing<T extends InstallEnd | RebootEnd | RestartEnd>(

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { RETENTION_DAYS, SEARCH_ATTRIBUTES } from '../../src/platform/rules/search.js';
 import { openDatabase } from '../../src/records/open.js';
 import { Visitor } from '../support/console.js';
-import { Postgres } from '../support/databases.js';
+import { Postgres } from '../support/postgres.js';
 import { freePort, ROOT } from '../support/project.js';
 import { Site, TEMPORAL } from '../support/site.js';
 

@@ -2,6 +2,7 @@
 import { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime } from '@temporalio/worker';
 import { SEARCH_ATTRIBUTES } from '../../src/platform/rules/search.js';
+import CLUSTER_DEFAULTS from './cluster-defaults.json';
 import { Project, until } from './project.js';
 
 Runtime.install({ logger: new DefaultLogger('ERROR'), shutdownSignals: [] });
@@ -10,12 +11,7 @@ export const TEMPORAL = process.env.WAVELOCK_TEMPORAL_BIN ?? 'temporal';
 
 /** The development server is laxer than a real one, so it gets a real one's defaults. It can pause workflows too. */
 const DYNAMIC_CONFIG = {
-  'frontend.namespaceRPS.visibility': 10,
-  'limit.maxIDLength': 255,
-  'matching.numTaskqueueReadPartitions': 4,
-  'matching.numTaskqueueWritePartitions': 4,
-  'system.enableActivityEagerExecution': false,
-  'system.forceSearchAttributesCacheRefreshOnRead': false,
+  ...CLUSTER_DEFAULTS,
   'frontend.WorkflowPauseEnabled': true,
   // A workflow that has just closed can be deleted only after these, which take half a minute by default.
   'history.transferProcessorUpdateAckInterval': '"1s"',

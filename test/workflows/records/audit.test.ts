@@ -5,7 +5,7 @@ import { parse } from 'csv-parse/sync';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Wavelock } from '../../../src/index.js';
 import { findClaim, startClaim } from '../../../src/patching/claims/store.js';
-import { Postgres } from '../../support/databases.js';
+import { Postgres } from '../../support/postgres.js';
 import { Practice } from '../../support/practice.js';
 import { until } from '../../support/project.js';
 import { GATED } from '../../support/waves.js';
