@@ -77,8 +77,7 @@ export function waveOf(report: WaveReport, gates: readonly number[]): Doc.Wave {
     attempt: startOfLatestAttempt(report),
     hosts: hosts.length,
     patches,
-    // An open wave has not stopped yet, and its wait says why it is about to.
-    verdict: verdictOfWave(isOpen(report) ? { ...report, reason: undefined } : report),
+    verdict: verdictOfWave(report),
     ringList: ringsOf(report, gates),
   };
 }

@@ -8,7 +8,7 @@ import type { HostRecord } from '../rules/ledger.js';
 import { rehearse, type Script } from '../rules/rehearsal.js';
 import type { WaveRules } from '../rules/wave.js';
 import type { Site } from '../site.js';
-import type { SelectionNeeds } from './select-targets.js';
+import type { SelectionNeeds } from './selection.js';
 
 const PAGE_BYTES = 250_000;
 

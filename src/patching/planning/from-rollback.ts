@@ -22,7 +22,7 @@ import type { Site } from '../site.js';
 import { refuseWave, requireOwnKeys, rulesOf } from './from-spec.js';
 import { LastHosts } from './last-hosts.js';
 import { isRollbackInput, type RollbackInput, rollbackSchema } from './rollback-schema.js';
-import type { Selection, SelectionNeeds } from './select-targets.js';
+import type { Selection, SelectionNeeds } from './selection.js';
 import { waveSchema, type WaveSpec } from './wave-schema.js';
 
 const HOSTS_AT_ONCE = 32;

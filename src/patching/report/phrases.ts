@@ -76,3 +76,7 @@ export const lastReadText = (readAt: string | undefined): string =>
   readAt
     ? `Changes that no wave made are known up to ${readAt}, when it was last read.`
     : 'No scan has listed its packages, so changes that no wave made are not known.';
+
+/** A wave that is still open has not stopped yet, and its wait says why it is about to. */
+export const stoppedLines = ({ reason, finishedAt }: Pick<WaveHeadline, 'reason' | 'finishedAt'>): string[] =>
+  reason && finishedAt ? [`It stopped, since ${reason.replace(/\.$/, '')}.`] : [];

@@ -25,6 +25,7 @@ import {
   requesterIn,
   restartedText,
   staleServicesText,
+  stoppedLines,
 } from './phrases.js';
 
 const GROUPS_SHOWN = 20;
@@ -144,7 +145,7 @@ function rebootAdvice({ hosts, finishedAt }: WaveReport): string[] {
 }
 
 export function summaryText(report: WaveReport): string {
-  const { wave, status, ticket, plan, reason, reconciled, finishedAt, targets, hosts } = report;
+  const { wave, status, ticket, plan, reconciled, finishedAt, targets, hosts } = report;
   const took = finishedAt ? ` after ${prettyMs(Date.parse(finishedAt) - Date.parse(report.startedAt))}` : '';
   const verdict = finishedAt ? `, ${verdictText(report)}` : `, ring ${report.ring} of ${report.rings}`;
   const noted = (
@@ -171,7 +172,7 @@ export function summaryText(report: WaveReport): string {
   const again = (status === 'failed' || status === 'aborted') && hosts.length > 0;
   return [
     `Wave ${wave}${ticket ? ` (${ticket})` : ''}: ${status}${took}${verdict}`,
-    ...(reason ? [`It stopped, since ${reason.replace(/\.$/, '')}.`] : []),
+    ...stoppedLines(report),
     ...(plan ? [`Plan: ${plan.digest}${plan.edited ? ', edited' : ''}`] : []),
     ...planApprovalLines(report),
     `Targets: ${totalsText(report.totals)}`,

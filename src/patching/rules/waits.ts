@@ -110,7 +110,10 @@ function undatedWaits(state: Rollout, calendar: readonly Wait[]): Wait[] {
       ? [{ kind: 'turn', detail: "Reading the hosts' journals, to reconcile" }]
       : [];
   }
-  if (state.stop) return [{ kind: 'turn', detail: `Stopping, since ${state.stop.reason}; started hosts finish first` }];
+  if (state.stop) {
+    const started = state.stop.atOnce ? 'go on without it' : 'finish first';
+    return [{ kind: 'turn', detail: `Stopping, since ${state.stop.reason}; started hosts ${started}` }];
+  }
   const holder = state.decisions.findLast(({ action }) => action === 'pause')?.by;
   const pause: Wait = { kind: 'pause', holder, detail: `Paused until "wavelock wave resume ${state.rules.name}"` };
   const step = stepWait(state);

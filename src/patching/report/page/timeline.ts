@@ -47,10 +47,15 @@ export function tickTexts(
   ticks: readonly (string | null)[],
 ): { day?: string; clock: string }[] {
   const severalDays = isoTime(from).slice(0, 10) !== isoTime(to).slice(0, 10);
-  return ticks.map((iso) => ({
+  const texts = ticks.map((iso) => ({
     day: severalDays ? (iso ?? '').slice(5, 10) : undefined,
     clock: (iso ?? '').slice(11, to - from < 3_600_000 ? 19 : 16),
   }));
+  // A wave of a few seconds has several ticks in each.
+  return texts.map(({ day, clock }, place) => {
+    const before = texts[place - 1];
+    return { day, clock: clock === before?.clock && day === before.day ? '' : clock };
+  });
 }
 
 function scaleOf(axis: Axis): Markup {

@@ -5,7 +5,7 @@ import type { ReconcileReport } from '../../rules/reconcile/result.js';
 import type { WaveHeadline, WaveStatus } from '../../rules/snapshot.js';
 import type { WaveReport } from '../documents.js';
 import { verdictText } from '../exclusions.js';
-import { nameIn, requesterIn } from '../phrases.js';
+import { nameIn, requesterIn, stoppedLines } from '../phrases.js';
 import { few, figure, type Label, plural } from '../words.js';
 import { type Content, type Markup, markup } from './markup.js';
 import { DIGEST_SHOWN, factList, type Facts, outcomeLabels, tile, utc } from './words.js';
@@ -81,18 +81,14 @@ export interface Verdict extends Label {
 }
 
 export function verdictOfWave(report: WaveReport): Verdict {
-  const { status, compliant, reason } = report;
+  const { status, compliant } = report;
   const { text, tone } = STATUS_LABELS[status];
   const behind = report.targets.filter(({ newerUpdates }) => newerUpdates).map(({ host }) => host);
   const newer = `Newer updates came out after the plan, for ${few(behind, 8)}. A new wave installs them.`;
   return {
     text: `${text} · ${verdictText(report)}`,
     tone: tone === 'good' && !compliant ? 'warn' : tone,
-    notes: [
-      summary(report),
-      ...(reason ? [`It stopped, since ${reason.replace(/\.$/, '')}.`] : []),
-      ...(behind.length > 0 ? [newer] : []),
-    ],
+    notes: [summary(report), ...stoppedLines(report), ...(behind.length > 0 ? [newer] : [])],
   };
 }
 

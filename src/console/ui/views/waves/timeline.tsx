@@ -25,11 +25,10 @@ export function Legend({ timeline: { waves, cuts } }: { timeline: Timeline }): V
 
 export const Scale = ({ timeline }: { timeline: Timeline }): VNode => (
   <div class="scale">
-    {tickTexts(timeline, timeline.ticks).map(({ day, clock }, place, all) => (
+    {tickTexts(timeline, timeline.ticks).map(({ day, clock }) => (
       <span>
         {day !== undefined && [day, <br />]}
-        {/* A wave of a few seconds has several ticks in each. */}
-        {(clock !== all[place - 1]?.clock || day !== all[place - 1]?.day) && clock}
+        {clock}
       </span>
     ))}
   </div>
