@@ -26,10 +26,13 @@ const orPassed = (name: string, findings: Check[], count: number, detail: string
 
 export function checkInventory(config: Config, { machines, ambiguous }: Inventory): Check[] {
   if (machines.length === 0 && config.inventory.length === 0 && Object.keys(config.deploys).length > 0) return [];
+  const remedy = existsSync(config.file)
+    ? 'List your hosts in a file, and name that under "inventory".'
+    : 'Run "wavelock init", which finds your inventory and writes a config that names it.';
   return [
     machines.length > 0
       ? passed('inventory', counted(machines.length, 'machine'))
-      : fault('inventory', 'It holds no machine. List your hosts in a file, and name that under "inventory".'),
+      : fault('inventory', `It holds no machine. ${remedy}`),
     ...ambiguous.map(({ sources, why }) => warning('inventory', `${sources.map(placeOf).join(', ')}: ${why}`)),
   ];
 }

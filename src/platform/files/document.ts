@@ -1,6 +1,7 @@
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
 import type { z } from 'zod';
 import { type ErrorType, messageOf, WavelockError } from '../rules/errors.js';
+import { counted } from '../rules/text.js';
 import { readText } from './text.js';
 
 const MAX_ISSUES_SHOWN = 10;
@@ -39,12 +40,14 @@ function explain(issue: z.core.$ZodIssue): { path: PropertyKey[]; text: string }
 export function validate<Schema extends z.ZodType>(schema: Schema, value: unknown, origin: Origin): z.output<Schema> {
   const parsed = schema.safeParse(value, { reportInput: true });
   if (parsed.success) return parsed.data;
-  const faults = parsed.error.issues.flatMap(explain).slice(0, MAX_ISSUES_SHOWN);
-  const lines = faults.map(({ path, text }) => {
+  const faults = parsed.error.issues.flatMap(explain);
+  const lines = faults.slice(0, MAX_ISSUES_SHOWN).map(({ path, text }) => {
     const line = origin.lineOf?.(path);
     const key = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${String(step)}`)).join('');
     return `${origin.label}${line === undefined ? '' : `:${line}`}: ${key.replace(/^\./, '') || 'the top level'} ${text}.`;
   });
+  const unshown = faults.length - lines.length;
+  if (unshown > 0) lines.push(`${origin.label}: and ${counted(unshown, 'more fault')}. Correct these to see the rest.`);
   throw new WavelockError(origin.type, lines.join('\n'));
 }
 
