@@ -6,7 +6,7 @@ import { startOfLatestAttempt } from '../rules/attempts.js';
 import type { RecordedWave } from '../rules/audit.js';
 import { packPages, unpackPage } from '../rules/ledger-page.js';
 import { cutShort, headlineOf, type Ledger, type WaveHeadline } from '../rules/snapshot.js';
-import { mayBeUndone, type Undone, undoneIn } from '../rules/undone.js';
+import { mayBeUndone, staysCompliant, type Undone, undoneIn } from '../rules/undone.js';
 
 type Stored = Pick<RecordedWave, 'snapshot' | 'pages'>;
 
@@ -108,10 +108,7 @@ export async function listWaves(db: Database, since: number): Promise<WaveHeadli
     if (refused ? names.has(wave) : listed.has(`${wave} ${start}`)) continue;
     names.add(wave);
     for (const { startedAt } of headline.attempts ?? []) listed.add(`${wave} ${startedAt}`);
-    const later = rollbacks.filter(({ snapshot }) => (snapshot.finishedAt as string) >= start);
-    if (headline.compliant && mayBeUndone(headline) && later.length > 0) {
-      headline.compliant = undoneIn(ledgerOf(await storedRun(db, chain)), later).length === 0;
-    }
+    headline.compliant = await staysCompliant(headline, rollbacks, async () => ledgerOf(await storedRun(db, chain)));
     waves.push(headline);
   }
   return waves;

@@ -131,8 +131,13 @@ export async function readLedger(client: Client, pages: Pages, run: WaveExecutio
 
 export const isRollbackRun = ({ memo }: WaveExecution): boolean => memo?.rollbackOf !== undefined;
 
+/** `runs` are newest first, and the ledgers oldest first. */
+export function rollbacksAmong(client: Client, pages: Pages, runs: readonly WaveExecution[]): Promise<Ledger[]> {
+  const rollbacks = runs.filter((run) => isAccepted(run) && isRollbackRun(run));
+  return Promise.all(rollbacks.reverse().map((run) => readLedger(client, pages, run)));
+}
+
 /** Oldest first. */
 export async function rollbacksSince(site: SiteClient, pages: Pages, since: string): Promise<Ledger[]> {
-  const runs = (await runsSince(site, Date.parse(since))).filter(isRollbackRun);
-  return Promise.all(runs.reverse().map((run) => readLedger(site.client, pages, run)));
+  return rollbacksAmong(site.client, pages, await runsSince(site, Date.parse(since)));
 }

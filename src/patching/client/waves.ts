@@ -19,20 +19,19 @@ import { type KnownMachines, requireOwnWave } from '../rules/other-site.js';
 import { joinReport, type ReconcilePart, type ReconcileReport } from '../rules/reconcile/result.js';
 import type { Signer } from '../rules/signed.js';
 import type { Progress, Snapshot, WaveHeadline } from '../rules/snapshot.js';
-import { mayBeUndone, undoneIn } from '../rules/undone.js';
+import { mayBeUndone, staysCompliant, undoneIn } from '../rules/undone.js';
 import { currentActive } from './active.js';
 import { withAttempts } from './attempts.js';
 import {
   foldLedger,
-  isRollbackRun,
   latestRun,
   readLedger,
   readProgress,
   readSnapshot,
+  rollbacksAmong,
   rollbacksSince,
   runsSince,
   type SiteClient,
-  type WaveExecution,
 } from './ledgers.js';
 import { withCurrentHolders } from './limits.js';
 import { Pages } from './pages.js';
@@ -137,17 +136,15 @@ export class Waves {
   async list(since: Date): Promise<WaveHeadline[]> {
     const runs = await runsSince(this.site, since.getTime(), { withRefusals: true });
     const latest = runs.filter((run, index) => runs.findIndex((it) => it.workflowId === run.workflowId) === index);
-    const all = await pLimit(CALLS_AT_ONCE).map(latest, async (run) =>
-      asReported(await withAttempts(this.site, run, await readProgress(this.client, run), runs)),
-    );
-    const rollbacks = runs.some(isRollbackRun) ? await rollbacksSince(this.site, this.pages, since.toISOString()) : [];
-    for (const [place, it] of all.entries()) {
-      const later = rollbacks.filter(({ snapshot }) => (snapshot.finishedAt ?? it.startedAt) >= it.startedAt);
-      if (!it.compliant || !mayBeUndone(it) || later.length === 0) continue;
-      const ledger = await readLedger(this.client, this.pages, latest[place] as WaveExecution);
-      it.compliant = undoneIn(ledger, later).length === 0;
+    const all = await pLimit(CALLS_AT_ONCE).map(latest, async (run) => ({
+      run,
+      wave: asReported(await withAttempts(this.site, run, await readProgress(this.client, run), runs)),
+    }));
+    const rollbacks = await rollbacksAmong(this.client, this.pages, runs);
+    for (const { run, wave } of all) {
+      wave.compliant = await staysCompliant(wave, rollbacks, () => readLedger(this.client, this.pages, run));
     }
-    return all.sort((a, b) => b.startedAt.localeCompare(a.startedAt));
+    return all.map(({ wave }) => wave).sort((a, b) => b.startedAt.localeCompare(a.startedAt));
   }
 
   async reconcile(input: { waves?: string[]; since?: string } = {}): Promise<ReconcileReport> {

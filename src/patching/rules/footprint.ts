@@ -37,9 +37,9 @@ function mayHaveLeftMore(target: TargetRecord, run: RunOnHost, attempts: readonl
     const isFor = ({ patch }: Attempt): boolean => patch === keyOf(target) || patch.split(/[=@]/)[0] === target.patch;
     return tries.some((it) => isFor(it) && (it.outcome ?? 'failed') === 'failed');
   }
-  if (outcome === 'failed' && by !== undefined) return true;
-  const wasCutOff = run.unanswered || run.record.visited === true || outcome === 'failed';
-  return !carried && wasCutOff && ['pending', 'failed', 'unreachable'].includes(outcome);
+  if (outcome === 'failed') return !carried || by !== undefined;
+  const wasCutOff = run.unanswered || run.record.visited === true;
+  return !carried && wasCutOff && (outcome === 'pending' || outcome === 'unreachable');
 }
 
 /** Steps that join up become one. After a gap, someone else had changed the package, and only the later steps count. */

@@ -31,6 +31,18 @@ export function wasCalledOff({ snapshot, hosts }: Ledger): boolean {
 export const mayBeUndone = ({ finishedAt, rollbackOf }: WaveHeadline): boolean =>
   finishedAt !== undefined && rollbackOf === undefined;
 
+/** Whether a wave is compliant after these rollbacks. Its ledger is read only if one of them can have changed that. */
+export async function staysCompliant(
+  wave: WaveHeadline,
+  rollbacks: readonly Ledger[],
+  readLedger: () => Promise<Ledger>,
+): Promise<boolean> {
+  if (!wave.compliant || !mayBeUndone(wave)) return wave.compliant;
+  const start = startOfLatestAttempt(wave);
+  const later = rollbacks.filter(({ snapshot }) => (snapshot.finishedAt ?? start) >= start);
+  return later.length === 0 || undoneIn(await readLedger(), later).length === 0;
+}
+
 export function undoneIn(wave: Ledger, rollbacks: readonly Ledger[]): Undone[] {
   const own = new Map(wave.hosts.map((record) => [record.host, record]));
   const start = startOfLatestAttempt(wave.snapshot);
