@@ -6,14 +6,14 @@ import { counted } from '../platform/rules/text.js';
 import type { Cli, Result } from './run.js';
 
 /** Connects once, and only if asked: removing a line from a file needs no server. */
-function lazyClient(cli: Cli): () => Promise<Client> {
+function connectOnDemand(cli: Cli): () => Promise<Client> {
   let client: Promise<Client> | undefined;
   return () => (client ??= import('./connect.js').then(({ connect }) => connect(cli, 'server')));
 }
 
 export async function list(cli: Cli, service: string): Promise<Result> {
   const config = await cli.config();
-  const found = await listTriggers(config, service, lazyClient(cli));
+  const found = await listTriggers(config, service, connectOnDemand(cli));
   for (const warning of found.warnings) cli.say(warning);
   const { triggers, unknown } = competing(found);
   const open = [...triggers, ...unknown].map(({ id }) => id);
@@ -36,7 +36,7 @@ export async function list(cli: Cli, service: string): Promise<Result> {
 
 export async function remove(cli: Cli, service: string, ids: string[], options: { dryRun?: boolean }): Promise<Result> {
   const { dryRun = false } = options;
-  const results = await removeTriggers(await cli.config(), service, ids, { dryRun, temporal: lazyClient(cli) });
+  const results = await removeTriggers(await cli.config(), service, ids, { dryRun, temporal: connectOnDemand(cli) });
   return {
     json: { service, dryRun, results },
     text: results.map(({ id, status, detail }) => `${id}: ${status}\n  ${detail}`).join('\n'),

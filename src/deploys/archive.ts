@@ -17,7 +17,7 @@ import { MAX_RUNS } from './rules/queue.js';
 
 type SavedState = Pick<WorkflowExecutionInfo, 'workflowId' | 'runId' | 'startTime'>;
 
-export async function storeDeploys(db: Database, runs: readonly DeployRun[]): Promise<void> {
+async function storeDeploys(db: Database, runs: readonly DeployRun[]): Promise<void> {
   const rows = runs
     .map((run) => ({
       service: run.service,

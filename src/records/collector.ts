@@ -4,6 +4,7 @@
 // nothing and loses nothing, and what an earlier release left behind is taken in like the rest. Each worker does this
 // by itself, and every write can be repeated.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { atMost } from '../platform/at-most.js';
 import { isoTime } from '../platform/rules/duration.js';
 import { messageOf } from '../platform/rules/errors.js';
 import type { Notice } from '../platform/rules/notice.js';
@@ -86,7 +87,7 @@ export class Collector {
   /** A wave that has just ended is not left to a worker that may never start again. */
   async stop(): Promise<void> {
     this.stopping.abort();
-    await Promise.race([this.latest, sleep(LAST_PASS_MS, undefined, { ref: false })]);
+    await atMost(LAST_PASS_MS, this.latest);
   }
 
   /** Copies as soon as `ending` is over, however that goes. */

@@ -1,6 +1,6 @@
 // The worker's way to its database. It connects at first use, so a worker starts and patches without it.
 import { existsSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { atMost } from '../platform/at-most.js';
 import type { Config } from '../platform/config/schema.js';
 import { messageOf, WavelockError } from '../platform/rules/errors.js';
 import { keepsRecords, type Location, locationOf, nameOf } from './location.js';
@@ -63,7 +63,7 @@ export class Records {
     this.opened = undefined;
     // A pool waits for its queries, and a server that has vanished must not hold up the worker.
     const closing = opened?.db.then((db) => db.destroy()).catch(() => {});
-    await Promise.race([closing, sleep(CLOSE_MS, undefined, { ref: false })]);
+    await atMost(CLOSE_MS, closing);
   }
 
   private async open(location: Location): Promise<Database> {

@@ -7,6 +7,7 @@ import type { HostFacts } from '../../hosts/rules/facts.js';
 import type { Machine } from '../../hosts/rules/machine.js';
 import type { HostClient } from '../../hosts/types.js';
 import type { Config } from '../../platform/config/schema.js';
+import { groupBy } from '../../platform/rules/lists.js';
 import { attempt, type Check, fault, passed, warning } from './check.js';
 import { programTest } from './programs.js';
 
@@ -62,8 +63,7 @@ function hostHooks({ hooks }: Config, inventory: Inventory): (machine: Machine) 
 }
 
 function sharing(seen: readonly Seen[], keyOf: (facts: HostFacts) => string): Seen[][] {
-  const groups = new Map<string, Seen[]>();
-  for (const it of seen) groups.set(keyOf(it.facts), [...(groups.get(keyOf(it.facts)) ?? []), it]);
+  const groups = groupBy(seen, ({ facts }) => keyOf(facts));
   return [...groups.values()].filter((group) => group.length > 1);
 }
 

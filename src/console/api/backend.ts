@@ -13,7 +13,6 @@ import { Pulse } from './pulse.js';
 import type { Session } from './sessions.js';
 import { type Freshness, SharedReads } from './shared-reads.js';
 
-export const DAY_MS = 86_400_000;
 /** For what changes while a person looks at it. */
 export const LIVE: Freshness = { ms: 2000 };
 /** For what is read from the records while a wave may be adding to them. Each such read is a workflow. */

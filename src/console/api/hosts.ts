@@ -11,11 +11,12 @@ import {
 import { type HostAttention, withoutPaidReboots } from '../../patching/rules/attention.js';
 import type { HostHistory } from '../../patching/rules/audit.js';
 import { type FleetUpdates, lacksFeed, standingOf } from '../../patching/rules/fleet.js';
+import { DAY_MS } from '../../platform/calendar/calendar.js';
 import { isoTime } from '../../platform/rules/duration.js';
 import { classify, WavelockError } from '../../platform/rules/errors.js';
 import { lookUp } from '../../records/client.js';
 import type { HostFilter, HostRow } from '../documents.js';
-import { type Backend, DAY_MS, type Handlers, LIVE, RECENT_MS } from './backend.js';
+import { type Backend, type Handlers, LIVE, RECENT_MS } from './backend.js';
 import { filteredPage, type Filters, filtersBy, pageOf, search } from './paging.js';
 import { SharedReads } from './shared-reads.js';
 

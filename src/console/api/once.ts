@@ -1,5 +1,6 @@
 // A double click, or a request that is sent again after a lost answer, does its thing once.
 import { WavelockError } from '../../platform/rules/errors.js';
+import { dropOldest } from '../../platform/rules/lists.js';
 
 const MOST_REMEMBERED = 5000;
 
@@ -16,7 +17,7 @@ export class Once {
     const answer = act();
     this.done.set(key, { request, answer });
     answer.catch(() => this.done.delete(key));
-    if (this.done.size > MOST_REMEMBERED) this.done.delete(this.done.keys().next().value as string);
+    dropOldest(this.done, MOST_REMEMBERED);
     return answer;
   }
 }

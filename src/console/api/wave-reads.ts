@@ -7,9 +7,10 @@ import type { WaveReport } from '../../patching/report/documents.js';
 import { startOfLatestAttempt } from '../../patching/rules/attempts.js';
 import type { WaveList } from '../../patching/rules/audit.js';
 import type { WaveHeadline } from '../../patching/rules/snapshot.js';
+import { DAY_MS } from '../../platform/calendar/calendar.js';
 import { waveId } from '../../platform/rules/ids.js';
 import { describeRun, isRunning } from '../../platform/temporal/runs.js';
-import { type Backend, DAY_MS, LIVE, SETTLED_MS } from './backend.js';
+import { type Backend, LIVE, SETTLED_MS } from './backend.js';
 import { type Freshness, SharedReads } from './shared-reads.js';
 import type { WaveMembers } from './wave-views.js';
 

@@ -46,13 +46,13 @@ export function rowOf({ active = [], decisions, attempts, warnings, reconciled, 
 }
 
 function gateOf(
-  { decisions, waiting, ring: inHand }: WaveHeadline,
+  { decisions, waiting, ring: currentRing }: WaveHeadline,
   ring: number,
   gates: readonly number[],
 ): Doc.Ring['gate'] {
   if (decisions.some((it) => it.action === 'approve' && it.ring === ring)) return 'approved';
   if (!gates.includes(ring)) return undefined;
-  return ring === inHand && waiting.some(({ kind }) => kind === 'gate') ? 'waiting' : 'ahead';
+  return ring === currentRing && waiting.some(({ kind }) => kind === 'gate') ? 'waiting' : 'ahead';
 }
 
 /** `gates` are the rings that need an approval. */

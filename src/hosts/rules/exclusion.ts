@@ -19,7 +19,7 @@ export interface Excluded {
 }
 
 /** The `held` of such an update in a frozen list. Unlike one that the host holds, it never goes in under that plan. */
-export const BY_EXCLUSION = 'exclusion';
+const BY_EXCLUSION = 'exclusion';
 
 export const isLeftOut = ({ held }: PackageChange): boolean => held === BY_EXCLUSION;
 

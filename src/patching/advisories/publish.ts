@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { WavelockError } from '../../platform/rules/errors.js';
-import { cached } from '../../platform/rules/lists.js';
+import { cached, chunksOf } from '../../platform/rules/lists.js';
 import type { Database, Tables } from '../../records/migrations/index.js';
 import { isKernelSource } from './kernels.js';
 import { type FeedRecord, namesOf, ownCveOf } from './record.js';
@@ -103,11 +103,8 @@ class OsvWriter {
   }
 
   private async insert(table: DataTable, rows: Tables[DataTable][]): Promise<void> {
-    for (let from = 0; from < rows.length; from += ROWS_AT_ONCE) {
-      await this.db
-        .insertInto(table)
-        .values(rows.slice(from, from + ROWS_AT_ONCE))
-        .execute();
+    for (const chunk of chunksOf(rows, ROWS_AT_ONCE)) {
+      await this.db.insertInto(table).values(chunk).execute();
       // SQLite's driver never yields, and waves share this process.
       await letOthersRun();
     }

@@ -19,7 +19,7 @@ import type { FeedRecord } from './record.js';
 import { statusOf, trackedReleases } from './status.js';
 import { currentFeeds, deflated, type Synced, inflated } from './store.js';
 
-export const PUBLISHERS = {
+const PUBLISHERS = {
   osv: ['Debian', 'Ubuntu'].map((it) => `https://storage.googleapis.com/osv-vulnerabilities/${it}/all.zip`),
   kev: 'https://www.cisa.gov/sites/default/files/feeds/known_exploited_vulnerabilities.json',
 };

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { isoTime } from '../../platform/rules/duration.js';
+import { chunksOf } from '../../platform/rules/lists.js';
 import type { Database } from '../../records/migrations/index.js';
 import type { EventPackage, HostEvent, KeyedEvent } from '../rules/host-event.js';
 
@@ -20,7 +21,7 @@ const ORDER: readonly HostEvent['event'][] = [
 /** Safe to repeat, and to call within a transaction. */
 export async function addHostEvents(db: Database, events: readonly KeyedEvent[]): Promise<void> {
   const written = new Set<string>();
-  for (let from = 0; from < events.length; from += ROWS_AT_ONCE) {
+  for (const chunk of chunksOf(events, ROWS_AT_ONCE)) {
     const lists: { id: string; list: string }[] = [];
     const listId = (packages: EventPackage[]): string => {
       const list = JSON.stringify(packages);
@@ -29,7 +30,7 @@ export async function addHostEvents(db: Database, events: readonly KeyedEvent[])
       written.add(id);
       return id;
     };
-    const rows = events.slice(from, from + ROWS_AT_ONCE).map(({ host, id, at, event, packages, ...fields }) => ({
+    const rows = chunk.map(({ host, id, at, event, packages, ...fields }) => ({
       ...{ host, id, event, at: Date.parse(at) },
       fields: JSON.stringify(fields),
       packages: packages?.length ? listId(packages) : null,

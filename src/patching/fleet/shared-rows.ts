@@ -1,6 +1,7 @@
 // The packages and updates that hosts have in common. A row never changes, and is never removed.
 import { createHash } from 'node:crypto';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import { chunksOf } from '../../platform/rules/lists.js';
 import type { Database } from '../../records/migrations/index.js';
 
 type SharedTable = 'scanned_packages' | 'scanned_updates';
@@ -10,12 +11,12 @@ const VALUES_AT_ONCE = 1000;
 
 /** SQLite's driver is synchronous, so the worker's other work gets its turn between two statements. */
 export async function inChunks<T, Row>(values: readonly T[], query: (chunk: T[]) => Promise<Row[]>): Promise<Row[]> {
-  const chunks: Row[][] = [];
-  for (let from = 0; from < values.length; from += VALUES_AT_ONCE) {
-    if (from > 0) await yieldToOthers();
-    chunks.push(await query(values.slice(from, from + VALUES_AT_ONCE)));
+  const answers: Row[][] = [];
+  for (const chunk of chunksOf(values, VALUES_AT_ONCE)) {
+    if (answers.length > 0) await yieldToOthers();
+    answers.push(await query(chunk));
   }
-  return chunks.flat();
+  return answers.flat();
 }
 
 /** Adds those that are new. Call it outside a transaction, in which two workers could wait for each other's rows. */

@@ -1,6 +1,7 @@
 // The hosts and patches of one run of a wave, before any host is probed.
 import type { Client } from '@temporalio/client';
 import type { Reloading } from '../../platform/files/reloading.js';
+import { chunksOf } from '../../platform/rules/lists.js';
 import type { Pages } from '../client/pages.js';
 import type { HostRecord } from '../rules/ledger.js';
 import type { Prepared } from '../rules/plan.js';
@@ -36,8 +37,8 @@ export async function storeSelection(
   const { input, hosts, ...rest } = selection;
   const owner = { wave: rest.rules.name, chain };
   const seedPages: string[] = [];
-  for (let from = 0; from < hosts.length; from += HOSTS_PER_BATCH) {
-    const written = await pages.writeRecords(owner, hosts.slice(from, from + HOSTS_PER_BATCH));
+  for (const batch of chunksOf(hosts, HOSTS_PER_BATCH)) {
+    const written = await pages.writeRecords(owner, batch);
     seedPages.push(...written.map(({ id }) => id));
   }
   return { ...rest, seedPages, inputPage: await pages.write(owner, input) };

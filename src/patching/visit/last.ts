@@ -7,7 +7,7 @@ import { ask } from '../../platform/temporal/queries.js';
 import type { ClusterVerdict, KeptBack, UnfinishedHost } from '../rules/clusters.js';
 import { unfinishedQuery } from '../rules/messages.js';
 import type { VisitSettings } from './settings.js';
-import { type Role, roleOf, standingOf } from './members.js';
+import { type Role, roleOf, stateOfMember } from './members.js';
 import { clustersOf } from './min-up.js';
 import { type HostNeeds, openWith } from './steps.js';
 
@@ -58,8 +58,10 @@ export async function checkLast(
     if (role.kind === 'unreachable') return role;
 
     // The others may be waiting for it to be repaired: for its slot, or for `minUp`.
-    const standing = isInVisit ? 'up' : await standingOf(needs, host, minUp === undefined ? undefined : [wave], signal);
-    if (standing !== 'up' && standing !== 'does not answer') continue;
+    const memberState = isInVisit
+      ? 'up'
+      : await stateOfMember(needs, host, minUp === undefined ? undefined : [wave], signal);
+    if (memberState !== 'up' && memberState !== 'does not answer') continue;
     if (role.kind === 'failed') return { kind: 'failed', detail: `Nothing was installed. ${role.detail}` };
     const roles = await pLimit(MEMBERS_AT_ONCE).map(rivals, ({ key }) => roleOn(key));
     const ahead = rivals.filter((_, place) => roles[place]?.kind !== 'last');

@@ -12,15 +12,15 @@ const TAIL_CHARACTERS = 200;
 export type Limit = Config['limits'][string];
 
 /** Each but `up` goes on from the member's name. */
-export type Standing = 'up' | 'does not answer' | 'is in a visit, or was left drained' | 'fails its health hook';
+export type MemberState = 'up' | 'does not answer' | 'is in a visit, or was left drained' | 'fails its health hook';
 
 /** Without `waves`, its health hooks are not run. */
-export async function standingOf(
+export async function stateOfMember(
   needs: HostNeeds,
   host: string,
   waves: readonly string[] | undefined,
   signal: AbortSignal,
-): Promise<Standing> {
+): Promise<MemberState> {
   const settings = needs.settings.ofHost(host);
   if (!settings) return 'does not answer';
   const client = openWith(needs, settings, signal);

@@ -7,7 +7,7 @@ import { askIfOpen } from '../../platform/temporal/queries.js';
 import type { ClusterVerdict } from '../rules/clusters.js';
 import { limitStatusQuery } from '../rules/messages.js';
 import { MOST_MEMBERS_TO_WARN_OF, type Site } from '../site.js';
-import { type Limit, type Standing, standingOf } from './members.js';
+import { type Limit, type MemberState, stateOfMember } from './members.js';
 import type { HostNeeds } from './steps.js';
 
 const MEMBERS_AT_ONCE = 16;
@@ -42,13 +42,13 @@ async function missingFor(
 ): Promise<string[] | undefined> {
   const ending = new AbortController();
   const signal = AbortSignal.any([outerSignal, ending.signal]);
-  const standings = new Map<string, Standing>();
-  const isUp = (host: string): boolean => standings.get(host) === 'up';
+  const states = new Map<string, MemberState>();
+  const isUp = (host: string): boolean => states.get(host) === 'up';
   const countUp = (holders: string[]): number => others.filter((it) => isUp(it) && !holders.includes(it)).length;
   // A sick member's health hook may run for minutes, and the others' answers would grow old.
   const endIfEnough = async (host: string): Promise<void> => {
     signal.throwIfAborted();
-    standings.set(host, await standingOf(needs, host, waves, signal));
+    states.set(host, await stateOfMember(needs, host, waves, signal));
     if (countUp([]) >= minUp && countUp(await holdersOf(needs, name)) >= minUp) ending.abort();
   };
   try {
@@ -61,7 +61,7 @@ async function missingFor(
   if (countUp(holders) >= minUp) return undefined;
   return others
     .filter((host) => !isUp(host) || holders.includes(host))
-    .map((host) => `${host} ${isUp(host) ? 'is being patched' : standings.get(host)}`);
+    .map((host) => `${host} ${isUp(host) ? 'is being patched' : states.get(host)}`);
 }
 
 export async function checkMinUp(
@@ -72,7 +72,7 @@ export async function checkMinUp(
   for (const { name, others, minUp } of clustersOf(needs.site.current(), host)) {
     const missing = minUp === undefined ? undefined : await missingFor(needs, { name, others, minUp }, waves, signal);
     if (!missing) continue;
-    const own = await standingOf(needs, host, waves, signal);
+    const own = await stateOfMember(needs, host, waves, signal);
     // A silent host goes on to its inspection, which finds it unreachable. One that has slots has just passed that, and
     // may be back in service a moment later.
     const mayBeUp = own === 'up' || (own === 'does not answer' && hasSlots);
@@ -87,14 +87,14 @@ export async function checkMinUp(
 
 /** `maxDown` counts only the hosts that we have taken down, which is easily misread. */
 export async function unreachableWarnings(needs: HostNeeds, host: string, signal: AbortSignal): Promise<string[]> {
-  const standings = new Map<string, Promise<Standing>>();
+  const states = new Map<string, Promise<MemberState>>();
   const warnings: string[] = [];
   for (const { name, others, minUp } of clustersOf(needs.site.current(), host)) {
     if (minUp !== undefined || others.length >= MOST_MEMBERS_TO_WARN_OF) continue;
     const holders = await holdersOf(needs, name);
     const members = others.filter((member) => !holders.includes(member));
     const found = await Promise.all(
-      members.map((member) => cached(standings, member, () => standingOf(needs, member, undefined, signal))),
+      members.map((member) => cached(states, member, () => stateOfMember(needs, member, undefined, signal))),
     );
     const silent = members.filter((_, place) => found[place] === 'does not answer');
     // One of them may have taken a slot, and be rebooting for us.

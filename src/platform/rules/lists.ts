@@ -17,6 +17,15 @@ export function cached<K, V>(map: Map<K, V>, key: K, make: () => V): V {
   return made;
 }
 
+/** For a map that gains one entry at a time. */
+export function dropOldest<K>(map: Map<K, unknown>, mostKept: number): void {
+  if (map.size > mostKept) map.delete(map.keys().next().value as K);
+}
+
+export function* chunksOf<T>(items: readonly T[], size: number): Generator<T[]> {
+  for (let from = 0; from < items.length; from += size) yield items.slice(from, from + size);
+}
+
 /** The longest start of the list whose JSON stays within `bytes`, and at least one item. */
 export function firstThatFit<T>(items: readonly T[], bytes: number): T[] {
   let total = 0;

@@ -1,6 +1,7 @@
 // Temporal Cloud bills each query, but not a description. A workflow's answer can change only with its history, so
 // whoever asks again and again describes the run, and queries only one that has moved.
 import type { WorkflowExecutionDescription } from '@temporalio/client';
+import { dropOldest } from '../rules/lists.js';
 
 const MOST_KEPT = 2000;
 
@@ -32,8 +33,7 @@ export class LastAnswers<T> {
     this.kept.delete(run.workflowId);
     const answer = await ask();
     if (position !== undefined) this.kept.set(run.workflowId, { position, askedAt, answer });
-    const [oldest] = this.kept.keys();
-    if (this.kept.size > MOST_KEPT && oldest !== undefined) this.kept.delete(oldest);
+    dropOldest(this.kept, MOST_KEPT);
     return answer;
   }
 }

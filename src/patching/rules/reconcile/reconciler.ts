@@ -1,5 +1,6 @@
 // Compares the ledgers of waves with the journals of their hosts, one host at a time.
 import type { Author, JournalEntry } from '../../../hosts/rules/facts.js';
+import { append } from '../../../platform/rules/lists.js';
 import { changesOf, type HostRecord, type TargetRecord, withoutHeld } from '../ledger.js';
 import { isBad } from '../outcomes.js';
 import type { Ledger } from '../snapshot.js';
@@ -83,7 +84,7 @@ export class Reconciler {
           unanswered,
           mayReboot: mayReboot[record.ring ?? 0] === true,
         };
-        this.accounts.set(record.host, [...(this.accounts.get(record.host) ?? []), account]);
+        append(this.accounts, record.host, account);
       }
     }
   }

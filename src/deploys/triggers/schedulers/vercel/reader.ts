@@ -11,7 +11,7 @@ import { at, isRecord, itemPaths, requiredText, textAt, type Tree } from '../../
 import type { Entry, Finding, Source, Target } from '../../types.js';
 import type { Reader } from '../scheduler.js';
 
-export const VERCEL_CRON: Dialect = {
+const VERCEL_CRON: Dialect = {
   weekdays: [0, 6],
   macros: false,
   quartz: false,
