@@ -62,7 +62,7 @@ class Turn {
     await project.configure({ inventory: ['hosts.ini'], ssh: { config: machine.sshConfig }, ...config });
     await project.cli('up', '--detach');
     // A worker in service has compiled its code long ago.
-    project.write('warm.yaml', { name: 'warm', hosts: ['machine'], reboot: 'if-needed' });
+    project.write('warm.yaml', { name: 'warm', hosts: ['machine'], patches: ['base-files=1'] });
     await project.cli('wave', 'plan', 'warm.yaml');
   }
 

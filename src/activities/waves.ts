@@ -5,8 +5,9 @@ import { claimTargets, releaseEveryClaim, releaseTargets } from '../patching/cla
 import type { ClaimerNeeds } from '../patching/claims/claimer.js';
 import { leaseReader } from '../patching/claims/store.js';
 import type { Sighting } from '../patching/rules/active.js';
+import { briefOf } from '../patching/rules/brief.js';
 import type { Holder } from '../patching/rules/claim.js';
-import type { HostRecord } from '../patching/rules/ledger.js';
+import { fold, type HostRecord } from '../patching/rules/ledger.js';
 import type { HostTargets, HostUpdate, VisitRequest } from '../patching/rules/visit.js';
 import type { Closure } from '../patching/rules/waits.js';
 import type { WavePolicy } from '../patching/rules/wave.js';
@@ -28,6 +29,8 @@ export interface WaveActivities {
   readCalendar(this: void, policy: WavePolicy, hosts: string[]): Promise<Closure[]>;
   /** Gives the IDs of the new pages. */
   writeLedger(this: void, owner: Author, records: HostRecord[]): Promise<string[]>;
+  /** The same for the brief of the ledger that is on `pages` and in `recent`. */
+  writeBrief(this: void, owner: Author, pages: string[], recent: HostRecord[]): Promise<string[]>;
   closePages(this: void, ids: string[]): Promise<void>;
   /** The key of the machine with this name, or the name itself if there is none. */
   resolveHost(this: void, name: string): Promise<string>;
@@ -35,6 +38,8 @@ export interface WaveActivities {
 
 export function waveActivities(needs: ClaimerNeeds & { site: Reloading<Site>; collector: Collector }): WaveActivities {
   const { client, pages, site } = needs;
+  const writeLedger = async (owner: Author, records: HostRecord[]): Promise<string[]> =>
+    (await pages.writeRecords(owner, records)).map(({ id }) => id);
   return {
     claimTargets: (policy, hosts, first) =>
       heartbeating(() => claimTargets(needs, policy, hosts, first ? 'first' : 'again')),
@@ -44,7 +49,9 @@ export function waveActivities(needs: ClaimerNeeds & { site: Reloading<Site>; co
     readLeases: (holders) => Promise.all(holders.map(leaseReader(client))),
     requestVisits: (requests) => heartbeating(() => sendVisitRequests(needs, requests)),
     readCalendar: (policy, hosts) => Promise.resolve(site.current().closures(policy, hosts, Date.now())),
-    writeLedger: async (owner, records) => (await pages.writeRecords(owner, records)).map(({ id }) => id),
+    writeLedger,
+    writeBrief: (owner, ids, recent) =>
+      heartbeating(async () => writeLedger(owner, briefOf(fold([...(await pages.records(ids)), ...recent])))),
     closePages(ids) {
       const { workflowType, workflowExecution: run } = Context.current().info;
       // This is a wave's last step.

@@ -29,7 +29,7 @@ async function linked(cli: Cli, waves: Waves, report: WaveReport): Promise<Resul
 }
 
 async function summary(cli: Cli, waves: Waves, name: string, isGood: (status: WaveStatus) => boolean): Promise<Result> {
-  const report = await waves.status(name);
+  const report = await (cli.json ? waves.status(name) : waves.brief(name));
   return { ...(await linked(cli, waves, report)), exitCode: isGood(report.status) ? 0 : 1 };
 }
 
@@ -119,7 +119,7 @@ export async function watch(cli: Cli, name: string): Promise<Result> {
 
 export async function status(cli: Cli, name: string): Promise<Result> {
   const waves = await connectWaves(cli, 'server');
-  return linked(cli, waves, await reportOfAnyAge(waves, name, 'status'));
+  return linked(cli, waves, await reportOfAnyAge(waves, name, cli.json ? 'status' : 'brief'));
 }
 
 export async function report(cli: Cli, name: string, { html, csv }: { html?: string; csv?: string }): Promise<Result> {

@@ -62,6 +62,7 @@ export class ScriptHostClient implements HostClient {
     return {
       facts,
       findings: items.map((item, index) => answer.finding(index + 1, item, item.command?.reboot)),
+      ...(answer.has('refreshed-at') && { refreshedAt: Number(answer.one('refreshed-at')) }),
       ...(answer.has('installed') && { contents: contentsIn(answer, facts), offers: packagesIn(answer, 'offered') }),
     };
   }

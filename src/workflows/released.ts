@@ -70,3 +70,6 @@ export const raisesFlags = (): boolean => patched('raise-flags');
 
 /** A run that was reset named its notices after its new ID. */
 export const keepsIdsOverReset = (): boolean => patched('ids-outlast-reset');
+
+/** A large wave left only its whole ledger. */
+export const writesBrief = (): boolean => patched('write-brief');

@@ -95,6 +95,7 @@ function itemValues({ items, securitySources = [] }: Request): string {
     rollbacks: items.some(({ patch }) => patch.kind === 'rollback') ? 'yes' : '',
     asks_way_back: items.some(({ asksWayBack }) => asksWayBack) ? 'yes' : '',
     asks_contents: items.some(({ asksContents }) => asksContents) ? 'yes' : '',
+    refreshed_at: Math.min(...items.map(({ refreshedAt }) => Number(refreshedAt) || 0), Number.MAX_SAFE_INTEGER),
     security_sources: securitySources.join('\n'),
   });
   return lists + selector('select_author', authors) + selector('select_command', commands);

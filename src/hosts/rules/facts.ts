@@ -88,6 +88,8 @@ export interface Probe {
   facts: HostFacts;
   /** One for each request, in order. */
   findings: Finding[];
+  /** Set if it has refreshed the package index: the host's own time at its end, in seconds. */
+  refreshedAt?: number;
   /** These two are too large for a history, and come only for `asksContents`. */
   contents?: HostContents;
   /** The versions that the findings list, with their sources, and named without an architecture. */
@@ -107,6 +109,8 @@ export interface InstallItem extends PatchRequest, Author {
   onSuperseded: 'fail' | 'newer';
   /** Record on the host that a reboot is owed if this installs, whether or not the host asks for one. */
   rebootAfter: boolean;
+  /** That of the probe that has just asked about it. If every item has a recent one, the index is not refreshed again. */
+  refreshedAt?: number;
 }
 
 export interface InstallResult {

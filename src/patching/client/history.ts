@@ -66,7 +66,11 @@ async function fromRecords(waves: Waves, name: string, missing: unknown): Promis
 }
 
 /** `form` is how a wave is read that Temporal has. */
-export async function reportOfAnyAge(waves: Waves, name: string, form: 'report' | 'status'): Promise<WaveReport> {
+export async function reportOfAnyAge(
+  waves: Waves,
+  name: string,
+  form: 'report' | 'status' | 'brief',
+): Promise<WaveReport> {
   let report: WaveReport;
   try {
     report = await waves[form](name);

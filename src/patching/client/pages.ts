@@ -6,6 +6,7 @@ import pLimit from 'p-limit';
 import type { Author } from '../../hosts/rules/facts.js';
 import { WavelockError } from '../../platform/rules/errors.js';
 import { makeId } from '../../platform/rules/ids.js';
+import { dropOldest } from '../../platform/rules/lists.js';
 import { decodeFirst, eventOf, unlessGone } from '../../platform/temporal/runs.js';
 import { type LedgerPage, packPages, unpackPage } from '../rules/ledger-page.js';
 import type { HostRecord, TargetRecord } from '../rules/ledger.js';
@@ -54,8 +55,7 @@ export class Pages {
     const reading = this.cache.get(id) ?? this.fetch(id);
     this.cache.delete(id);
     this.cache.set(id, reading);
-    const [oldest] = this.cache.keys();
-    if (this.cache.size > CACHED_PAGES && oldest !== undefined) this.cache.delete(oldest);
+    dropOldest(this.cache, CACHED_PAGES);
     return reading as Promise<T>;
   }
 

@@ -24,6 +24,7 @@ import { currentActive } from './active.js';
 import { withAttempts } from './attempts.js';
 import {
   foldLedger,
+  isRollbackRun,
   latestRun,
   readLedger,
   readProgress,
@@ -130,6 +131,18 @@ export class Waves {
     if ('ledger' in answer) return this.upToDate(await this.report(await withAttempts(this.site, run, answer)));
     const progress = await withAttempts(this.site, run, answer.progress);
     return this.upToDate(reportOfOutline({ ...answer, progress }));
+  }
+
+  /** Enough of the status for its text, which is quick also for a large wave that has ended. It may lack packages. */
+  async brief(name: string): Promise<WaveReport> {
+    if (isRunning(await latestRun(this.site, name))) return this.status(name);
+    const snapshot = await this.snapshot(name);
+    const { briefPages } = snapshot.ledger;
+    // Only the packages show what a rollback has undone.
+    if (!briefPages || (await runsSince(this.site, Date.parse(startOfLatestAttempt(snapshot)))).some(isRollbackRun)) {
+      return this.report(snapshot);
+    }
+    return reportOf({ snapshot, hosts: await this.pages.records(briefPages) });
   }
 
   /** The latest run of each wave that was running at some time since then, newest first. */

@@ -36,18 +36,20 @@ export interface Participant {
   unresolved: boolean;
   /** What an inspection found, if there was one. */
   findings?: TargetFinding[];
+  /** Set if that inspection refreshed the package index. */
+  refreshedAt?: number;
   /** Set once its targets have been dealt with. */
   results?: TargetRecord[];
   /** What the host said against its wave's other targets, after a reboot. */
   rechecks?: Recheck[];
 }
 
-export function participantWork({ request, update, findings = [] }: Participant): ParticipantWork {
+export function participantWork({ request, update, findings = [], refreshedAt }: Participant): ParticipantWork {
   const { host, page, terms, planPages } = request;
   const resolved = findings
     .filter(({ state, packages }) => state === 'needed' && packages)
     .map(({ patch, key, packages }): [string, Planned] => [patch, { key, planned: packages }]);
-  return { host, page, terms, planPages, patches: update.own, resolved: Object.fromEntries(resolved) };
+  return { host, page, terms, planPages, patches: update.own, resolved: Object.fromEntries(resolved), refreshedAt };
 }
 
 /** Targets that it has inherited were judged before another wave's reboot. */

@@ -101,6 +101,8 @@ export interface Rollout {
   planPages: string[];
   pages: string[];
   recent: HostRecord[];
+  /** Written when a large wave ends; see brief.ts. */
+  briefPages?: string[];
 }
 
 /** Queries and signals can come before the input is checked, so until then a wave has a name, one ring and no hosts. */

@@ -88,7 +88,7 @@ export interface Snapshot extends Progress {
   /** The first hundred. The ledger has them all, with their details. */
   targets: TargetSummary[];
   hosts: HostSummary[];
-  ledger: Pick<Rollout, 'chain' | 'inputPage' | 'approved' | 'passed'> & {
+  ledger: Pick<Rollout, 'chain' | 'inputPage' | 'approved' | 'passed' | 'briefPages'> & {
     pages: string[];
     recent: HostRecord[];
     mayReboot: boolean[];
@@ -212,7 +212,7 @@ export function hostSummaries(hosts: readonly WaveHost[]): HostSummary[] {
 }
 
 export function snapshotOf(state: Rollout, calendar: readonly Wait[]): Snapshot {
-  const { chain, inputPage, approved, passed, recent, rules } = state;
+  const { chain, inputPage, approved, passed, recent, rules, briefPages } = state;
   const hosts = state.hosts.slice(0, FIRST_PAGE);
   const mayReboot = rules.rings.map((_, ring) => paceOf(rules, ring).reboot !== 'never');
   const pages = [...state.planPages, ...state.pages];
@@ -220,6 +220,16 @@ export function snapshotOf(state: Rollout, calendar: readonly Wait[]): Snapshot 
     ...progressOf(state, calendar),
     targets: targetSummaries(state, hosts).slice(0, FIRST_PAGE),
     hosts: hostSummaries(hosts),
-    ledger: { chain, inputPage, approved, passed, pages, recent, mayReboot, grants: state.fourEyes?.grants },
+    ledger: {
+      chain,
+      inputPage,
+      approved,
+      passed,
+      pages,
+      recent,
+      briefPages,
+      mayReboot,
+      grants: state.fourEyes?.grants,
+    },
   };
 }

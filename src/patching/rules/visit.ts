@@ -135,6 +135,8 @@ export interface ParticipantWork extends HostTargets {
   resolved?: Record<string, Planned>;
   /** An inspection also asks about the wave's other targets on the host, which a reboot may have undone. */
   recheck?: boolean;
+  /** As in `InstallItem`. */
+  refreshedAt?: number;
 }
 
 /** What one participant changes: the planned packages of `patches`, and those in `names`, which no page has. */
@@ -151,7 +153,8 @@ type CalendarClosed = { kind: typeof CALENDAR_CLOSED };
 
 /** `findings`, `rechecks` and `results` have one list for each participant, in order. */
 export type Inspection =
-  HostDown | { kind: 'read'; facts: HostFacts; findings: TargetFinding[][]; rechecks?: Recheck[][] };
+  | HostDown
+  | { kind: 'read'; facts: HostFacts; findings: TargetFinding[][]; rechecks?: Recheck[][]; refreshedAt?: number };
 export type InstallEnd = HostDown | CalendarClosed | { kind: 'ran'; facts: HostFacts; results: TargetRecord[][] };
 /** The targets that do not fit or cannot be fetched. */
 export type DownloadFailure = Pick<TargetRecord, 'patch' | 'detail'>;

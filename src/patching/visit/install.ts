@@ -29,7 +29,8 @@ export async function itemsOf(pages: Pages, work: ParticipantWork): Promise<Plan
     const plan = { ...stored, ...work.resolved?.[stored.patch] };
     const request = { ...requestFor(plan.patch, commands, plan.planned), frozenAt: plan.frozenAt, exclude };
     const key = plan.key ?? plan.patch;
-    return { plan, item: { ...request, key, wave, chain, onSuperseded, rebootAfter: reboot === 'after-install' } };
+    const rebootAfter = reboot === 'after-install';
+    return { plan, item: { ...request, key, wave, chain, onSuperseded, rebootAfter, refreshedAt: work.refreshedAt } };
   });
 }
 
@@ -57,7 +58,10 @@ export async function inspectHost(
     exclude,
   }));
   const earlier = await Promise.all(works.map((work) => recheckQuestions(pages, work)));
-  const { facts, findings } = await probe([...questions, ...earlier.flat().map(({ question }) => question)]);
+  const { facts, findings, refreshedAt } = await probe([
+    ...questions,
+    ...earlier.flat().map(({ question }) => question),
+  ]);
   const rechecks = withAnswers(earlier, findings.slice(questions.length)).map(rechecksFrom);
 
   const findingOf = async (
@@ -81,7 +85,7 @@ export async function inspectHost(
     for (const answered of list) own.push(await findingOf(answered, works[place] as ParticipantWork));
     byParticipant.push(own);
   }
-  return { kind: 'read', facts, findings: byParticipant, rechecks };
+  return { kind: 'read', facts, findings: byParticipant, rechecks, refreshedAt };
 }
 
 const LOG_TAILS_KEPT = 5;

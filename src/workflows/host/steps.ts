@@ -59,6 +59,7 @@ export async function inspect(visit: Visit): Promise<Reading> {
   const awaitsReboot = facts.reboot === 'needed' || facts.rebooting;
   for (const [place, participant] of participants.entries()) {
     participant.findings = findings[place];
+    participant.refreshedAt = inspection.refreshedAt;
     participant.rechecks = awaitsReboot ? undefined : rechecks?.[place];
   }
   return noteFacts(visit, facts);

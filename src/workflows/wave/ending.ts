@@ -24,7 +24,7 @@ import { some } from '../../platform/rules/text.js';
 import { batch } from '../proxies.js';
 import { readChangedClaims, releaseClaims, tellFollowers } from './claims.js';
 import { STATUS } from './handlers.js';
-import { closePages, writeLedger } from './ledger.js';
+import { closePages, needsBrief, writeBrief, writeLedger } from './ledger.js';
 import { announceWave } from './notices.js';
 import type { WaveRun } from './run.js';
 import { withdrawRequests } from './visits.js';
@@ -72,11 +72,14 @@ export async function windUp(run: WaveRun): Promise<Reconciled | undefined> {
   run.show();
   await writeLedger(state, 'full-pages');
   const reconciled = await reconcileSelf(state);
+  // The check comes first, since a further await would change the order of a small wave's replay.
+  if (needsBrief(state)) await writeBrief(state);
   await closePages(pagesOf(state));
   return reconciled;
 }
 
-const pagesOf = ({ inputPage, planPages, pages }: Rollout): string[] => [inputPage ?? [], planPages, pages].flat();
+const pagesOf = ({ inputPage, planPages, pages, briefPages = [] }: Rollout): string[] =>
+  [inputPage ?? [], planPages, pages, briefPages].flat();
 
 export async function conclude(run: WaveRun, reconciled?: Reconciled): Promise<Snapshot> {
   const { state } = run;

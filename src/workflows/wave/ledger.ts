@@ -1,8 +1,9 @@
 // Moves records from the wave's state to pages, so that its `status` and its next run's input stay small.
 import type { HostRecord } from '../../patching/rules/ledger.js';
+import { isLarge } from '../../patching/rules/outline.js';
 import type { Rollout } from '../../patching/rules/rollout.js';
-import { local } from '../proxies.js';
-import { localIfFew } from '../released.js';
+import { batch, local } from '../proxies.js';
+import { localIfFew, writesBrief } from '../released.js';
 
 const FULL_PAGE_BYTES = 120_000;
 /** Every pass of the main loop measures the records again. */
@@ -30,6 +31,15 @@ export async function writeLedger(state: Rollout, what: 'full-pages' | 'everythi
     // Only now, so that a query always finds them in one place or the other. More may have come in meanwhile.
     state.recent.splice(0, records.length);
   }
+}
+
+export const needsBrief = (state: Rollout): boolean => isLarge(state) && writesBrief();
+
+/** Clients read the whole ledger if there is no brief, so a failure here is none of the wave's. */
+export async function writeBrief(state: Rollout): Promise<void> {
+  const { rules, chain, planPages, pages, recent } = state;
+  const writing = batch.writeBrief({ wave: rules.name, chain }, [...planPages, ...pages], recent);
+  state.briefPages = await writing.catch(() => undefined);
 }
 
 export function closePages(ids: string[]): Promise<void> {

@@ -1,6 +1,8 @@
 # shellcheck shell=dash
 # The install job. It runs detached, under the host's lock, and may be the second run of a job that was cut short.
 
+FRESH_INDEX_SECONDS=120
+
 # Keeps a note for a later run of this job too.
 remember() {
   note "$@"
@@ -144,6 +146,13 @@ spares_culprits() {
   done
 }
 
+# The visit's inspection may have refreshed the index just now. A drained host then need not wait for its mirror again.
+has_fresh_index() {
+  [ "$refreshed_at" -gt 0 ] || return 1
+  local age=$(($(date +%s) - refreshed_at))
+  [ $age -ge 0 ] && [ $age -le $FRESH_INDEX_SECONDS ]
+}
+
 install_packages() {
   local vetted='' retried='' measured='' culprits='' went trouble
   # A manager that has outlived an earlier run still writes to the log.
@@ -161,6 +170,7 @@ install_packages() {
       [ -z "$reruns_failed_scripts" ] || [ -z "$unsettled" ] || { note "obstacle broken $unsettled" && return; }
     fi
     if [ -z "$vetted" ] && { [ -z "$quick" ] || [ -n "$retried" ]; }; then
+      if [ -z "$refreshed" ] && has_fresh_index; then refreshed=earlier; fi
       resolve
       vet
       vetted=1
@@ -186,6 +196,7 @@ install_packages() {
         return
       fi
       # The index may list a file that the repository has dropped.
+      [ "$refreshed" != earlier ] || refreshed=''
       refresh
       retried=1 vetted='' offers=''
       ;;

@@ -71,11 +71,18 @@ apt_read_versions() {
 }
 
 # Prints `upgrades ID VERSION` for each package that apt's own upgrade would change. The arguments are options.
+# With --print-uris apt takes no lock and stops after its choice. A simulation would also put the steps in order, which
+# takes longer than all the rest, and which the simulation of the chosen versions does anyway.
 apt_upgrade() {
   local output
-  output=$(apt-get -s -q --with-new-pkgs --no-install-recommends -o Dir::Log::Planner= \
-    ${barred:+-o "Dir::Etc::Preferences=$barred"} "$@" upgrade 2>&1) || { say "$output" && return 1; }
-  say "$output" | awk '$1 == "Inst" && $3 ~ /^\[/ { print "upgrades", $2, substr($4, 2) }'
+  output=$(apt-get --print-uris --show-upgraded --verbose-versions --with-new-pkgs --no-install-recommends \
+    -o quiet=1 -o APT::Output-Version=0 ${barred:+-o "Dir::Etc::Preferences=$barred"} "$@" upgrade 2>&1) ||
+    { say "$output" && return 1; }
+  say "$output" | awk '
+    /^[^ ]/ { is_listed = $0 == "The following packages will be upgraded:" }
+    is_listed && $3 == "=>" { sub(/\)$/, "", $4); print "upgrades", $1, $4; found++ }
+    /^[0-9]+ upgraded, / { counted = $1 "" }
+    END { if (counted != found + 0 "") { print "E: the list of upgrades that apt printed cannot be read"; exit 1 } }'
 }
 
 # The same, with each of the lines "ID VERSION" as that package's candidate. The first pin that matches wins.
