@@ -37,10 +37,23 @@ await import('./bundle-cli.mjs');
 await import('./bundle-console.mjs');
 await import('./schemas.mjs');
 
+// Every workflow would load its own copy of each module. The rules keep no state, so all can share one.
+const { build } = await import('esbuild');
+const { metafile } = await build({
+  entryPoints: [path('dist/workflows/index.js')],
+  absWorkingDir: path(''),
+  bundle: true,
+  packages: 'external',
+  write: false,
+  metafile: true,
+});
+const rules = Object.keys(metafile.inputs).filter((file) => /^dist\/[^/]+\/rules\//.test(file));
+
 const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
 const { code } = await bundleWorkflowCode({
   workflowsPath: path('dist/workflows/index.js'),
   workflowInterceptorModules: [path('dist/workflows/steady-clock.js'), path('dist/workflows/summaries.js')],
+  preloadModules: rules.map(path),
   logger: new DefaultLogger('WARN'),
 });
 writeFileSync(path('dist/workflow-bundle.js'), code);

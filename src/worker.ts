@@ -1,12 +1,11 @@
 // Builds the activities from the config, and runs the worker.
-import { fileURLToPath } from 'node:url';
 import { DefaultLogger, type LogLevel, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { createCollector } from './activities/collector.js';
 import { createActivities } from './activities/index.js';
 import { createHostClientPool } from './hosts/pool.js';
 import type { HostClientPool } from './hosts/types.js';
 import { keepGauges } from './patching/fleet/gauges.js';
-import { LIMITS } from './patching/rules/wave.js';
+import { LIMITS, WAVE_TASK_MS } from './patching/rules/wave.js';
 import { reloadingSite } from './patching/site.js';
 import { loadConfig } from './platform/config/load.js';
 import type { Config } from './platform/config/schema.js';
@@ -16,6 +15,7 @@ import { shortHash } from './platform/rules/ids.js';
 import type { Cluster } from './platform/temporal/cluster.js';
 import { openClient } from './platform/temporal/connection.js';
 import { unlessGone } from './platform/temporal/runs.js';
+import { workflowCode } from './platform/temporal/workflow-code.js';
 import { Records } from './records/records.js';
 
 const LOG_LEVELS: readonly LogLevel[] = ['TRACE', 'DEBUG', 'INFO', 'WARN', 'ERROR'];
@@ -75,7 +75,7 @@ export async function startWorker(
     connection,
     namespace,
     taskQueue,
-    workflowBundle: { codePath: fileURLToPath(new URL('workflow-bundle.js', import.meta.url)) },
+    workflowBundle: workflowCode(),
     activities,
     // Activities mostly wait for hosts, and a wave's `parallel` is what bounds them.
     maxConcurrentActivityTaskExecutions: 2 * LIMITS.parallel,
@@ -89,6 +89,8 @@ export async function startWorker(
     maxHeartbeatThrottleInterval: '4s',
     // A dead worker's workflows wait this long before another worker gets them.
     stickyQueueScheduleToStartTimeout: '3s',
+    // The SDK would fail a task after 5 s of workflow code, on every attempt alike. Its types lack this option.
+    ...{ isolateExecutionTimeout: WAVE_TASK_MS.large },
   });
   const stopping = new AbortController();
   if (config.current().metrics) void keepGauges(metricMeter, { records, site: reloadingSite(config) }, stopping.signal);

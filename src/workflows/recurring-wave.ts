@@ -11,6 +11,7 @@ import {
 } from '@temporalio/workflow';
 import type { ScheduleActivities } from '../activities/schedules.js';
 import { messageOf } from '../platform/rules/errors.js';
+import { WAVE_TASK_MS } from '../patching/rules/wave.js';
 import { waveId } from '../platform/rules/ids.js';
 import { literal } from '../platform/rules/markdown.js';
 import type { WaveSlot } from '../platform/rules/slots.js';
@@ -57,6 +58,7 @@ function childOptions(name: string): ChildWorkflowOptions {
     workflowIdReusePolicy: 'REJECT_DUPLICATE',
     parentClosePolicy: 'ABANDON',
     cancellationType: 'ABANDON',
+    workflowTaskTimeout: WAVE_TASK_MS.usual,
     staticSummary: `Wave ${literal(name)}`,
   };
 }

@@ -20,6 +20,7 @@ import { joinReport, type ReconcilePart, type ReconcileReport } from '../rules/r
 import type { Signer } from '../rules/signed.js';
 import type { Progress, Snapshot, WaveHeadline } from '../rules/snapshot.js';
 import { mayBeUndone, staysCompliant, undoneIn } from '../rules/undone.js';
+import { WAVE_TASK_MS } from '../rules/wave.js';
 import { currentActive } from './active.js';
 import { withAttempts } from './attempts.js';
 import {
@@ -224,6 +225,7 @@ export class Waves {
         // We wait for the plan and pass on a refusal, so nobody need be notified of one.
         // A worker of an earlier release would refuse `requestedBy` in the input.
         memo: { attended: true, requestedBy, ...(signer && { signed: true }), ...(knownMachines && { knownMachines }) },
+        workflowTaskTimeout: WAVE_TASK_MS.usual,
         workflowIdReusePolicy: again ? 'ALLOW_DUPLICATE' : 'ALLOW_DUPLICATE_FAILED_ONLY',
         staticSummary: `${again ? 'Retry of wave' : 'Wave'} ${literal(String(name), 100)}`,
       });

@@ -13,6 +13,12 @@ export const LIMITS = {
   inputKB: 400,
 } as const;
 
+/**
+ * The time for one workflow task of a wave. A replay that outlasts it begins again from the start, and would never end.
+ * It is also how long a wave stands still if its worker dies during a task, which is why it is not longer.
+ */
+export const WAVE_TASK_MS = { usual: 20_000, large: 60_000 };
+
 export type Amount = number | { percent: number };
 export type RebootPolicy = 'never' | 'if-needed' | 'after-install';
 

@@ -2,6 +2,7 @@
 import { allHandlersFinished, condition, setCurrentDetails, workflowInfo } from '@temporalio/workflow';
 import type { Rollout } from '../../patching/rules/rollout.js';
 import { encodeRollout } from '../../patching/rules/stored-rollout.js';
+import { WAVE_TASK_MS } from '../../patching/rules/wave.js';
 import { workflowLink } from '../../platform/rules/markdown.js';
 import { continueWith, isHistoryLong } from '../history.js';
 import { tellFollowers } from './claims.js';
@@ -10,9 +11,7 @@ import type { WaveRun } from './run.js';
 
 /** Each workflow task walks the hosts, so a larger wave starts afresh sooner. */
 const HOSTS_PER_WEIGHT = 4000;
-/** A replay that outlasts the task's usual ten seconds is begun again for ever, so a large wave gets longer. */
 const LARGE_WAVE_HOSTS = 1000;
-const LARGE_WAVE_TASK_MS = 60_000;
 const LAST_ANSWERS_MS = 3000;
 
 export function isDueToContinue(state: Rollout): boolean {
@@ -35,5 +34,5 @@ export async function tryToContinueAsNew(run: WaveRun): Promise<void> {
   const { namespace, workflowId } = workflowInfo();
   // Links that were sent out lead to this run.
   setCurrentDetails(`The wave has gone on in ${workflowLink('a later run', namespace, workflowId)}.`);
-  await continueWith(encodeRollout(state), state.hosts.length >= LARGE_WAVE_HOSTS ? LARGE_WAVE_TASK_MS : undefined);
+  await continueWith(encodeRollout(state), WAVE_TASK_MS[state.hosts.length >= LARGE_WAVE_HOSTS ? 'large' : 'usual']);
 }

@@ -15,6 +15,7 @@ import {
   forwardedStatusQuery,
   type PatchingWorkflows,
 } from '../../patching/rules/messages.js';
+import { WAVE_TASK_MS } from '../../patching/rules/wave.js';
 import type { Snapshot } from '../../patching/rules/snapshot.js';
 import { namesFile } from '../../patching/rules/wave-files.js';
 import { waveId } from '../../platform/rules/ids.js';
@@ -28,6 +29,7 @@ async function startUnderItsName(wave: string, input: object): Promise<ChildWork
       workflowId: waveId(wave),
       args: [input],
       parentClosePolicy: 'ABANDON',
+      workflowTaskTimeout: WAVE_TASK_MS.usual,
       workflowIdReusePolicy: 'retry' in input ? 'ALLOW_DUPLICATE' : 'ALLOW_DUPLICATE_FAILED_ONLY',
       staticSummary: `Wave ${literal(wave, 100)}`,
     });

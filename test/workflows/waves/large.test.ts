@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { expect, onTestFinished, test } from 'vitest';
 import { Practice } from '../../support/practice.js';
 import { until } from '../../support/project.js';
@@ -16,11 +17,7 @@ test('two large waves share their hosts, and one continues as new with hosts in 
 
   const handle = lab.site.client.workflow.getHandle('wave/owner');
   const { runId } = await handle.describe();
-  // Over 100 signals during one task force a replay, which a starved machine cannot finish within the task's time.
-  for (let sent = 0; sent < 2000; sent += 80) {
-    await Promise.all(Array.from({ length: 80 }, () => handle.signal('resume')));
-    await handle.query('progress');
-  }
+  await pLimit(200).map(Array(2000).keys(), () => handle.signal('resume'));
   await until(async () => (await handle.describe()).runId !== runId);
   expect((await lab.api.snapshot('owner')).inHand).toEqual(['due1', 'due2']);
   expect((await lab.ok('claims', 'list', 'due3')).claims).toMatchObject([{ wave: 'owner', expiresAt: null }]);

@@ -24,7 +24,11 @@ async function expectItGoesOn(lab: Practice) {
   await lab.waitsFor('w', 'gate');
   expect((await lab.ok('claims', 'list', 'web1')).claims).toMatchObject([{ wave: 'w', expiresAt: null }]);
   await lab.ok('wave', 'approve', 'w');
-  expect(await lab.end('w')).toMatchObject({ compliant: true, totals: { installed: 2 }, reconciled: { duplicates: 0 } });
+  expect(await lab.end('w')).toMatchObject({
+    compliant: true,
+    totals: { installed: 2 },
+    reconciled: { duplicates: 0 },
+  });
   expect([lab.runs('web1'), lab.runs('web2')]).toEqual([1, 1]);
 }
 
@@ -46,7 +50,7 @@ test('a worker with a tenth of its time gets through the signals that came while
     child.kill('SIGSTOP');
     await sleep(800);
     return hasContinued();
-  }, 240_000);
+  }, 120_000);
   child.kill('SIGCONT');
   await expectItGoesOn(lab);
-}, 300_000);
+}, 180_000);
