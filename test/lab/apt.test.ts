@@ -5,7 +5,7 @@ import { has, install, labHosts, probe } from '../support/lab-hosts.js';
 import { until } from '../support/project.js';
 import { ourOrder, versionPairs } from '../support/versions.js';
 
-const lab = labHosts(16, 'apt');
+const lab = labHosts(17, 'apt');
 
 /** Adds a package to a repository of the host's own, without refreshing its index. */
 const publish = (host: any, name: string, version: string, fields = '') =>
@@ -119,6 +119,22 @@ describe.concurrent('apt', () => {
       { state: 'present' },
       { state: 'needed' },
     ]);
+  });
+
+  test('an install refreshes the index, unless the probe before it has just done so', async () => {
+    const host = lab.take();
+    const { refreshedAt = 0, findings } = await host.open().probe([request('all')]);
+    await host.sh(`echo 'deb [trusted=yes] file:/nowhere ./' >/etc/apt/sources.list.d/gone.list`);
+    expect(await host.open().probe([request('all')])).not.toHaveProperty('refreshedAt');
+
+    const meetsBrokenSource = async (...times: (number | undefined)[]) => {
+      const items = times.map((at) => item('all', { packages: findings[0].packages!.slice(0, 1), refreshedAt: at }));
+      return JSON.stringify(await host.open().install(newJob(), items)).includes('could not be refreshed');
+    };
+    expect(await meetsBrokenSource(refreshedAt)).toBe(false);
+    for (const times of [[refreshedAt - 600], [refreshedAt + 600], [refreshedAt, undefined]]) {
+      expect(await meetsBrokenSource(...times), `${times}`).toBe(true);
+    }
   });
 
   test('no source, or no security source for this release, is never "nothing to do"', async () => {

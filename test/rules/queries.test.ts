@@ -7,12 +7,15 @@ import { ask } from '../../src/platform/temporal/queries.js';
 const DEADLINE_EXCEEDED = Object.assign(new Error('late'), { code: 4, details: 'late', metadata: {} });
 
 test.each([
-  ['is sent again while a worker finishes tasks of the workflow', 0, 2, 'answer'],
-  ['is not sent for ever', 0, Infinity, 'NoWorker'],
-  ['means that no worker is there, if none has', 60_000, 1, 'NoWorker'],
-])('a query that times out %s', async (_, lastTaskAgo, timeouts, expected) => {
+  ['is sent again while a worker finishes tasks of the workflow', 'Completed', 0, 2, 'answer'],
+  ['is sent again while a worker, dead or alive, has its task', 'Started', 60_000, 2, 'answer'],
+  ["is sent again once a dead worker's task is free for another", 'TimedOut', 0, 1, 'answer'],
+  ['is not sent for ever', 'Completed', 0, Infinity, 'NoWorker'],
+  ['means that no worker is there, if none has finished a task', 'Completed', 60_000, 1, 'NoWorker'],
+  ['means that too if none has taken a free task', 'TimedOut', 60_000, 1, 'NoWorker'],
+])('a query that times out %s', async (_, event, lastTaskAgo, timeouts, expected) => {
   const query = () => (timeouts-- > 0 ? Promise.reject(DEADLINE_EXCEEDED) : Promise.resolve('answer'));
-  const lastTask = () => ({ eventTime: msToTs(Date.now() - lastTaskAgo), workflowTaskCompletedEventAttributes: {} });
+  const lastTask = () => ({ eventTime: msToTs(Date.now() - lastTaskAgo), [`workflowTask${event}EventAttributes`]: {} });
   const client: any = {
     options: {},
     withDeadline: (_deadline: number, call: () => unknown) => call(),

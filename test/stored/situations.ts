@@ -33,7 +33,8 @@ const CONTINUING: Situations = {
 const WAVE: Situations = {
   ...CONTINUING,
   'accepts an invitation, and shares the reboot': (run) =>
-    run.acceptedUpdate('invite') && heard(run, (record) => record.rebootSharedWith),
+    (run.acceptedUpdate('invite-hosts') || run.acceptedUpdate('invite')) &&
+    heard(run, (record) => record.rebootSharedWith),
   'is paused and resumed': (run) => run.gotSignal('pause') && run.gotSignal('resume'),
   'is aborted': (run) => run.gotSignal('abort'),
   'skips a host by its key': (run) => run.gotSignal('skip') && !run.ran('resolveHost'),

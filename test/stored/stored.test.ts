@@ -14,8 +14,6 @@ Runtime.install({ logger: new DefaultLogger('ERROR', () => {}), shutdownSignals:
 const BUNDLE = readFileSync(join(ROOT, 'dist/workflow-bundle.js'), 'utf8');
 /** These were recorded before the situations of `situations.ts` were staged, and have no paused wave. */
 const EARLY_RECORDINGS = ['0.1.0-rc', '0.1.0'];
-/** No release has stored these yet. The next recording must have them, and they then leave this list. */
-const UNRELEASED_TYPES = ['lookUp', 'scan', 'rescan', 'syncAdvisories', 'waveFiles', 'needsPerson'];
 
 async function replayFaults(code: string, histories: any[]) {
   const faults = [];
@@ -25,13 +23,11 @@ async function replayFaults(code: string, histories: any[]) {
   return faults;
 }
 
-test('every released workflow type has a finished and a mid-flight history', async () => {
+test('every workflow type has a finished and a mid-flight history', async () => {
   const recorded = readdirSync(STORED)
     .flatMap(readHistories)
     .map(({ type, stage }) => `${type} ${stage}`);
-  const all = Object.keys(await import('../../src/workflows/index.js'));
-  const types = all.filter((type) => !UNRELEASED_TYPES.includes(type));
-  expect(UNRELEASED_TYPES.filter((type) => recorded.includes(`${type} finished`))).toEqual([]);
+  const types = Object.keys(await import('../../src/workflows/index.js'));
   expect(recorded).toEqual(expect.arrayContaining(types.flatMap((type) => [`${type} finished`, `${type} mid-flight`])));
 });
 
@@ -92,6 +88,11 @@ describe.each(readdirSync(STORED))('version %s', (version) => {
     expect(events.filter((it: any) => it.detail === 'kernel')).toMatchObject([{ event: 'install', ...approved }]);
     expect(runs).toMatchObject([{ outcome: 'deployed' }]);
     expect(retried).toMatchObject({ attempts: [{ startedAt: retried.startedAt }, { retry: true, status: 'failed' }] });
+    // A scan and a feed are in the records' database alone.
+    if (!version.startsWith('0.1.')) {
+      expect(await json('hosts', 'updates', 'web2')).toMatchObject({ hosts: [{ scannedAt: expect.any(String) }] });
+      expect(await json('hosts', 'exposed', 'CVE-2026-0001', 'web2')).toMatchObject({ id: 'CVE-2026-0001' });
+    }
     expect((await project.cli('wave', 'run', 'owner.yaml')).code).toBe(3);
     expect(readPlanFile(join(project.dir, 'plan.yaml')).summary.hostsToChange).toBe(3);
 

@@ -84,7 +84,10 @@ export async function eventOf(
   return (await unlessGone(client.workflowService.getWorkflowExecutionHistory(request)))?.history?.events?.[0];
 }
 
-/** Whether a worker has finished a task of the run since then, going by its latest events. */
+/**
+ * Whether a worker has a task of the run, or one has ended since then, going by its latest events. The task of a worker
+ * that has died ends by its timeout, and only then can another worker answer.
+ */
 export async function wasWorkedOnSince(
   client: Client,
   { workflowId, runId }: Execution,
@@ -95,8 +98,12 @@ export async function wasWorkedOnSince(
     execution: { workflowId, runId },
     maximumPageSize: RECENT_EVENTS,
   });
-  const finishedTasks = (history?.events ?? []).filter((it) => it.workflowTaskCompletedEventAttributes);
-  return finishedTasks.some(({ eventTime }) => tsToMs(eventTime) >= since);
+  const events = history?.events ?? [];
+  if (events[0]?.workflowTaskStartedEventAttributes) return true;
+  const endedTasks = events.filter(
+    (it) => it.workflowTaskCompletedEventAttributes ?? it.workflowTaskTimedOutEventAttributes,
+  );
+  return endedTasks.some(({ eventTime }) => tsToMs(eventTime) >= since);
 }
 
 /** A text inside a visibility query. IDs hold no quotes or backslashes, since ids.ts escapes them. */

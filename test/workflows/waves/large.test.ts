@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { expect, onTestFinished, test } from 'vitest';
+import { summaryText } from '../../../src/patching/report/waves.js';
 import { Practice } from '../../support/practice.js';
 import { until } from '../../support/project.js';
 import { nonZero } from '../../support/waves.js';
@@ -30,4 +31,22 @@ test('two large waves share their hosts, and one continues as new with hosts in 
   expect(owner.reconciled).toMatchObject({ duplicates: 0, unread: 0 });
   expect(due.map((host) => lab.runs(host))).toEqual([1, 1, 1, 1]);
   expect(lab.site.worker.output.stderr).not.toContain('MaxListenersExceededWarning');
+});
+
+test('a large wave leaves a brief, from which its status has every failure', async () => {
+  // Each hundred hosts take a page of the plan.
+  const lab = await Practice.create({ due: 1, done: 800 });
+  onTestFinished(() => lab.close());
+  for (let number = 1; number <= 800; number++) lab.put(`done${number}`, 'fix.done');
+  lab.put('due1', 'fail');
+  await lab.start({ name: 'w', hosts: ['done', 'due'], patches: ['fix'] });
+  const report = await lab.end('w');
+  expect(nonZero(report)).toEqual({ failed: 1, 'already-installed': 800 });
+
+  const brief = await lab.api.brief('w');
+  expect([report, brief].map(({ hosts }) => hosts.some((it: any) => it.spans))).toEqual([true, false]);
+  expect(summaryText(brief)).toBe(summaryText(report));
+  expect(summaryText(brief)).toContain('due1: fix failed');
+  const { briefPages = [] } = (await lab.api.snapshot('w')).ledger;
+  for (const page of briefPages) expect((await lab.workflow(page).describe()).status.name).toBe('TERMINATED');
 });
