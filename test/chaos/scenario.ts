@@ -172,7 +172,7 @@ function faultOf(dice: Dice, kind: Fault['kind'], { machines, waves, hooks }: Om
   if (onHost) return { kind, cue, target: dice.pick(machines), ms: dice.int(1000, 9000) };
   if (kind === 'wave-terminated') return { kind, cue, target: dice.pick(waves.slice(0, 2)).input.name };
   // Long enough for its work to time out and be done by another, so that it wakes up with stale tasks.
-  if (kind === 'worker-frozen') return { kind, cue, ms: dice.int(13_000, 32_000), standIn: dice.chance(75) };
+  if (kind === 'worker-frozen') return { kind, cue, ms: dice.int(13_000, 45_000), standIn: dice.chance(75) };
   return { kind, cue, ms: dice.int(0, 2000) };
 }
 

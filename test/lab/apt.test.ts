@@ -127,8 +127,10 @@ describe.concurrent('apt', () => {
     await host.sh(`echo 'deb [trusted=yes] file:/nowhere ./' >/etc/apt/sources.list.d/gone.list`);
     expect(await host.open().probe([request('all')])).not.toHaveProperty('refreshedAt');
 
+    const due = findings[0].packages!.filter(({ name }) => name.startsWith('lab-quick'));
     const meetsBrokenSource = async (...times: (number | undefined)[]) => {
-      const items = times.map((at) => item('all', { packages: findings[0].packages!.slice(0, 1), refreshedAt: at }));
+      const packages = [due.pop()];
+      const items = times.map((at) => item('all', { packages, refreshedAt: at }));
       return JSON.stringify(await host.open().install(newJob(), items)).includes('could not be refreshed');
     };
     expect(await meetsBrokenSource(refreshedAt)).toBe(false);
