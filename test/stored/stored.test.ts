@@ -15,7 +15,17 @@ const BUNDLE = readFileSync(join(ROOT, 'dist/workflow-bundle.js'), 'utf8');
 /** These were recorded before the situations of `situations.ts` were staged, and have no paused wave. */
 const EARLY_RECORDINGS = ['0.1.0-rc', '0.1.0'];
 
-async function replayFaults(code: string, histories: any[]) {
+/** The SDK replays on a task queue of its own naming, on which every message would seem to be for another site. */
+function onReplayQueue(histories: any[]) {
+  const queue = `"taskQueue":"fake_replay_queue-${(Worker as any).replayWorkerCount}"`;
+  const renamed = (data: string) => btoa(atob(data).replaceAll('"taskQueue":"wavelock"', queue));
+  return JSON.parse(JSON.stringify(histories), (key, value) =>
+    key === 'data' && typeof value === 'string' ? renamed(value) : value,
+  );
+}
+
+async function replayFaults(code: string, recorded: any[]) {
+  const histories = onReplayQueue(recorded);
   const faults = [];
   for await (const { workflowId, error } of Worker.runReplayHistories({ workflowBundle: { code } }, histories)) {
     if (error) faults.push(`${workflowId}: ${error.message}`);
@@ -82,7 +92,7 @@ describe.each(readdirSync(STORED))('version %s', (version) => {
     ]);
     const approved = {
       wave: 'owner',
-      requestedBy: expect.stringContaining(' from '),
+      requestedBy: expect.stringContaining(version.startsWith('0.1.') ? ' from ' : 'user '),
       approvedBy: [expect.any(String)],
     };
     expect(events.filter((it: any) => it.detail === 'kernel')).toMatchObject([{ event: 'install', ...approved }]);
