@@ -15,19 +15,11 @@ const BUNDLE = readFileSync(join(ROOT, 'dist/workflow-bundle.js'), 'utf8');
 /** These were recorded before the situations of `situations.ts` were staged, and have no paused wave. */
 const EARLY_RECORDINGS = ['0.1.0-rc', '0.1.0'];
 
-/** The SDK replays on a task queue of its own naming, on which every message would seem to be for another site. */
-function onReplayQueue(histories: any[]) {
-  const queue = `"taskQueue":"fake_replay_queue-${(Worker as any).replayWorkerCount}"`;
-  const renamed = (data: string) => btoa(atob(data).replaceAll('"taskQueue":"wavelock"', queue));
-  return JSON.parse(JSON.stringify(histories), (key, value) =>
-    key === 'data' && typeof value === 'string' ? renamed(value) : value,
-  );
-}
-
-async function replayFaults(code: string, recorded: any[]) {
-  const histories = onReplayQueue(recorded);
+async function replayFaults(code: string, histories: any[]) {
+  // On the SDK's own task queue for replays, every message would seem to be for another site.
+  const options = { workflowBundle: { code }, taskQueue: 'wavelock' };
   const faults = [];
-  for await (const { workflowId, error } of Worker.runReplayHistories({ workflowBundle: { code } }, histories)) {
+  for await (const { workflowId, error } of Worker.runReplayHistories(options, histories)) {
     if (error) faults.push(`${workflowId}: ${error.message}`);
   }
   return faults;
