@@ -18,6 +18,9 @@ const LONG = { startToCloseTimeout: '2d', heartbeatTimeout: '12s' } as const;
 /** For batches of such calls. */
 export const batch = proxyActivities<PatchingActivities>({ ...LONG, retry: { maximumInterval: '30s' } });
 
+/** For a batch that a wave can end without. */
+export const optionalBatch = proxyActivities<PatchingActivities>({ ...LONG, retry: { maximumAttempts: 3 } });
+
 const AFTER_LOST_WORKER = { maximumInterval: '10s', maximumAttempts: 30 } as const;
 
 /** For work on hosts. These deal with a host that does not answer themselves, so a retry means a lost worker. */

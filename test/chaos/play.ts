@@ -11,8 +11,8 @@ import { type Cue, type Fault, NEIGHBOUR, REFUSED_WAVE, TASK_QUEUE, type Wave } 
 import type { Event, Stage } from './stage.js';
 
 const WATCH_MS = 40;
-/** A cue that does not come is given up after this long with no event of any kind. */
-const SILENCE_MS = 25_000;
+/** A cue that does not come is given up after this long with no event of any kind. A dead worker's job passes on sooner. */
+const SILENCE_MS = 40_000;
 /** The server answers ten requests for lists in a second, and the product needs some of those. */
 const LIST_MS = 400;
 const LATENCY_MS = 80;

@@ -124,10 +124,15 @@ describe.concurrent('apt', () => {
   test('an install refreshes the index, unless the probe before it has just done so', async () => {
     const host = lab.take();
     const { refreshedAt = 0, findings } = await host.open().probe([request('all')]);
+    const due = findings[0].packages!.filter(({ name }) => name.startsWith('lab-quick'));
+    // As a hook might.
+    await host.sh('rm /var/lib/apt/lists/*Packages*');
+    const afterHook = await host.open().install(newJob(), [item('all', { packages: [due.pop()], refreshedAt })]);
+    expect(outcomes(afterHook)).toEqual(['installed']);
+
     await host.sh(`echo 'deb [trusted=yes] file:/nowhere ./' >/etc/apt/sources.list.d/gone.list`);
     expect(await host.open().probe([request('all')])).not.toHaveProperty('refreshedAt');
 
-    const due = findings[0].packages!.filter(({ name }) => name.startsWith('lab-quick'));
     const meetsBrokenSource = async (...times: (number | undefined)[]) => {
       const packages = [due.pop()];
       const items = times.map((at) => item('all', { packages, refreshedAt: at }));

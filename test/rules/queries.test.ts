@@ -15,7 +15,10 @@ test.each([
   ['means that too if none has taken a free task', 'TimedOut', 60_000, 1, 'NoWorker'],
 ])('a query that times out %s', async (_, event, lastTaskAgo, timeouts, expected) => {
   const query = () => (timeouts-- > 0 ? Promise.reject(DEADLINE_EXCEEDED) : Promise.resolve('answer'));
-  const lastTask = () => ({ eventTime: msToTs(Date.now() - lastTaskAgo), [`workflowTask${event}EventAttributes`]: {} });
+  const lastTask = () => ({
+    eventTime: msToTs(Date.now() - lastTaskAgo),
+    [`workflowTask${event}EventAttributes`]: { timeoutType: 1 },
+  });
   const client: any = {
     options: {},
     withDeadline: (_deadline: number, call: () => unknown) => call(),

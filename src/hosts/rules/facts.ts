@@ -88,7 +88,7 @@ export interface Probe {
   facts: HostFacts;
   /** One for each request, in order. */
   findings: Finding[];
-  /** Set if it has refreshed the package index: the host's own time at its end, in seconds. */
+  /** When it refreshed the package index, if it did: in seconds, by the host's own clock. */
   refreshedAt?: number;
   /** These two are too large for a history, and come only for `asksContents`. */
   contents?: HostContents;

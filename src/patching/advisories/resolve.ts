@@ -133,7 +133,7 @@ export async function probeWithFeeds(
     const upgrades = finding ? [] : namesToUpgrade(before.lacking, packages);
     if (upgrades.length > 0) open.push({ place, request: { ...request, upgrades, asksContents: true }, scope });
   }
-  if (open.length === 0) return { facts: first.facts, findings };
+  if (open.length === 0) return { facts: first.facts, findings, refreshedAt: first.refreshedAt };
   const second = await host.probe(open.map(({ request }) => request));
   // Another wave may have installed since the first look.
   const latest = second.contents ?? contents;
@@ -144,7 +144,7 @@ export async function probeWithFeeds(
     const after = assess(scope, packagesAfter(latest.packages ?? packages, finding.packages ?? [], second), kernel);
     findings[place] = settled(id, before, latest) ?? checked(id, finding, before, after);
   }
-  return { facts: second.facts, findings };
+  return { facts: second.facts, findings, refreshedAt: second.refreshedAt };
 }
 
 /** The same pool, whose clients use the feeds. */

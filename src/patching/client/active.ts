@@ -36,7 +36,11 @@ export interface HostLook {
   detail?: string;
 }
 
-export async function lookAtHost({ client, taskQueue }: SiteClient, host: string): Promise<HostLook> {
+export async function lookAtHost(
+  { client, taskQueue }: SiteClient,
+  host: string,
+  withinMs = ANSWER_TIMEOUT_MS,
+): Promise<HostLook> {
   const run = await describeRun(client, hostId(host));
   if (!run || run.status.name === 'COMPLETED') return { run };
   if (run.taskQueue !== (taskQueue ?? run.taskQueue)) {
@@ -45,7 +49,7 @@ export async function lookAtHost({ client, taskQueue }: SiteClient, host: string
   const handle = client.workflow.getHandle(run.workflowId, run.runId);
   const asking = (): Promise<HostStatus> => statuses.of(run, () => handle.query(hostStatusQuery));
   // A host that is busy or paused must not keep back what is known of the others.
-  const status = await client.withDeadline(Date.now() + ANSWER_TIMEOUT_MS, asking).catch(() => undefined);
+  const status = await client.withDeadline(Date.now() + withinMs, asking).catch(() => undefined);
   return { run, status, detail: causeOfDelay(run) ?? status?.wait?.detail };
 }
 
@@ -66,10 +70,16 @@ export async function probesUnderWay(client: Client, wave: string): Promise<Acti
   return delays.map(({ host, since, detail }) => ({ host, step: 'probing', since, detail }));
 }
 
-export async function currentActive(site: SiteClient, { wave, active = [] }: WaveHeadline): Promise<ActiveHost[]> {
+export async function currentActive(
+  site: SiteClient,
+  { wave, active = [] }: WaveHeadline,
+  withinMs?: number,
+): Promise<ActiveHost[]> {
   if (active.length === 0) return probesUnderWay(site.client, wave);
   const asked = await Promise.all(
-    active.slice(0, HOSTS_ASKED).map(async (it) => activeAfterLook(wave, it, await lookAtHost(site, it.host))),
+    active
+      .slice(0, HOSTS_ASKED)
+      .map(async (it) => activeAfterLook(wave, it, await lookAtHost(site, it.host, withinMs))),
   );
   return [...asked, ...active.slice(HOSTS_ASKED)];
 }

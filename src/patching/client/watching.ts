@@ -17,7 +17,7 @@ const SLOWEST_POLL_MS = 1500;
 /** A wave outlives the restart of a worker or the server, and so should a watch of it. */
 const OUTAGE_MS = 45_000;
 /** A wave that stands still is queried this often, which is 1,920 Actions a day. */
-export const QUERY_AGAIN_MS = 45_000;
+const QUERY_AGAIN_MS = 45_000;
 /** A plan that takes longer is shown with the hosts that it waits for. */
 const SLOW_PLAN_MS = 15_000;
 

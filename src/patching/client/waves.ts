@@ -39,6 +39,8 @@ import { withCurrentHolders } from './limits.js';
 import { Pages } from './pages.js';
 import { watchWave } from './watching.js';
 
+/** A large wave keeps its workers busy. What it last saw of a host will do for one that takes longer to answer. */
+const BUSY_HOSTS_MS = 300;
 const CALLS_AT_ONCE = 8;
 
 export interface StartOptions {
@@ -125,25 +127,30 @@ export class Waves {
   }
 
   /** The report, or for a large running wave its outline. */
-  async status(name: string): Promise<WaveReport> {
-    const run = await latestRun(this.site, name);
-    const answer = isRunning(run) ? await askIfOpen(this.client, run.workflowId, outlineQuery) : undefined;
-    if (!answer) return this.report(name);
-    if ('ledger' in answer) return this.upToDate(await this.report(await withAttempts(this.site, run, answer)));
-    const progress = await withAttempts(this.site, run, answer.progress);
-    return this.upToDate(reportOfOutline({ ...answer, progress }));
+  status(name: string): Promise<WaveReport> {
+    return this.statusOr(name, () => this.report(name));
   }
 
   /** Enough of the status for its text, which is quick also for a large wave that has ended. It may lack packages. */
-  async brief(name: string): Promise<WaveReport> {
-    if (isRunning(await latestRun(this.site, name))) return this.status(name);
-    const snapshot = await this.snapshot(name);
-    const { briefPages } = snapshot.ledger;
-    // Only the packages show what a rollback has undone.
-    if (!briefPages || (await runsSince(this.site, Date.parse(startOfLatestAttempt(snapshot)))).some(isRollbackRun)) {
-      return this.report(snapshot);
-    }
-    return reportOf({ snapshot, hosts: await this.pages.records(briefPages) });
+  brief(name: string): Promise<WaveReport> {
+    return this.statusOr(name, async () => {
+      const snapshot = await this.snapshot(name);
+      const { briefPages } = snapshot.ledger;
+      // Only the packages show what a rollback has undone.
+      if (!briefPages || (await runsSince(this.site, Date.parse(startOfLatestAttempt(snapshot)))).some(isRollbackRun)) {
+        return this.report(snapshot);
+      }
+      return reportOf({ snapshot, hosts: await this.pages.records(briefPages) });
+    });
+  }
+
+  private async statusOr(name: string, readEnded: () => Promise<WaveReport>): Promise<WaveReport> {
+    const run = await latestRun(this.site, name);
+    const answer = isRunning(run) ? await askIfOpen(this.client, run.workflowId, outlineQuery) : undefined;
+    if (!answer) return readEnded();
+    if ('ledger' in answer) return this.upToDate(await this.report(await withAttempts(this.site, run, answer)));
+    const progress = await withAttempts(this.site, run, answer.progress);
+    return this.upToDate(reportOfOutline({ ...answer, progress }), BUSY_HOSTS_MS);
   }
 
   /** The latest run of each wave that was running at some time since then, newest first. */
@@ -184,11 +191,11 @@ export class Waves {
   }
 
   /** A running wave knows of its hosts and limits only what it was last told. */
-  private async upToDate<T extends WaveHeadline>(headline: T): Promise<T> {
+  private async upToDate<T extends WaveHeadline>(headline: T, hostsWithinMs?: number): Promise<T> {
     if (headline.finishedAt !== undefined) return headline;
     const [waiting, active] = await Promise.all([
       withCurrentHolders(this.site, headline.waiting),
-      currentActive(this.site, headline),
+      currentActive(this.site, headline, hostsWithinMs),
     ]);
     return { ...headline, waiting, active };
   }

@@ -10,6 +10,8 @@ import { defaultPayloadConverter, type Payload, tsToMs } from '@temporalio/commo
 const CLOSE_EVENT = 2;
 const GRPC_NOT_FOUND = 5;
 const RECENT_EVENTS = 50;
+/** The timeout of a task that a worker had taken. */
+const START_TO_CLOSE = 1;
 
 /** Without a run ID it means the latest run. */
 export interface Execution {
@@ -101,7 +103,9 @@ export async function wasWorkedOnSince(
   const events = history?.events ?? [];
   if (events[0]?.workflowTaskStartedEventAttributes) return true;
   const endedTasks = events.filter(
-    (it) => it.workflowTaskCompletedEventAttributes ?? it.workflowTaskTimedOutEventAttributes,
+    (it) =>
+      it.workflowTaskCompletedEventAttributes ??
+      Number(it.workflowTaskTimedOutEventAttributes?.timeoutType) === START_TO_CLOSE,
   );
   return endedTasks.some(({ eventTime }) => tsToMs(eventTime) >= since);
 }

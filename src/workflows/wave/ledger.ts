@@ -2,7 +2,7 @@
 import type { HostRecord } from '../../patching/rules/ledger.js';
 import { isLarge } from '../../patching/rules/outline.js';
 import type { Rollout } from '../../patching/rules/rollout.js';
-import { batch, local } from '../proxies.js';
+import { local, optionalBatch } from '../proxies.js';
 import { localIfFew, writesBrief } from '../released.js';
 
 const FULL_PAGE_BYTES = 120_000;
@@ -38,7 +38,7 @@ export const needsBrief = (state: Rollout): boolean => isLarge(state) && writesB
 /** Clients read the whole ledger if there is no brief, so a failure here is none of the wave's. */
 export async function writeBrief(state: Rollout): Promise<void> {
   const { rules, chain, planPages, pages, recent } = state;
-  const writing = batch.writeBrief({ wave: rules.name, chain }, [...planPages, ...pages], recent);
+  const writing = optionalBatch.writeBrief({ wave: rules.name, chain }, [...planPages, ...pages], recent);
   state.briefPages = await writing.catch(() => undefined);
 }
 

@@ -153,6 +153,22 @@ has_fresh_index() {
   [ $age -ge 0 ] && [ $age -le $FRESH_INDEX_SECONDS ]
 }
 
+# Succeeds only if every item can go in. A hook may have changed the host's sources since that refresh, so any other
+# answer is forgotten, to be asked again after a new one.
+vet_without_refresh() {
+  [ -z "$refreshed" ] && has_fresh_index || return 1
+  local n due="$open $needed" earlier_notes="$notes" is_in_doubt
+  refreshed=earlier
+  resolve
+  vet
+  is_in_doubt=$gone
+  for n in $due; do contains "$needed" "$n" || is_in_doubt=1; done
+  [ -n "$is_in_doubt" ] || return 0
+  notes=$earlier_notes offers='' refreshed=''
+  judge
+  return 1
+}
+
 install_packages() {
   local vetted='' retried='' measured='' culprits='' went trouble
   # A manager that has outlived an earlier run still writes to the log.
@@ -170,9 +186,7 @@ install_packages() {
       [ -z "$reruns_failed_scripts" ] || [ -z "$unsettled" ] || { note "obstacle broken $unsettled" && return; }
     fi
     if [ -z "$vetted" ] && { [ -z "$quick" ] || [ -n "$retried" ]; }; then
-      if [ -z "$refreshed" ] && has_fresh_index; then refreshed=earlier; fi
-      resolve
-      vet
+      vet_without_refresh || { resolve; vet; }
       vetted=1
       continue
     fi

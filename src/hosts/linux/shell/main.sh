@@ -45,7 +45,7 @@ probe() {
   vet_rollbacks
   [ -z "$asks_way_back" ] || [ "$driver" = none ] || look_for_ways_back
   add_contents
-  [ -z "$has_new_index" ] || say "refreshed-at $(date +%s)"
+  [ -z "$index_time" ] || say "refreshed-at $index_time"
   say_facts
 }
 
@@ -87,7 +87,7 @@ main() {
   export LC_ALL=C
   exec </dev/null
   # The login's environment must not be able to preset these.
-  entries='' notes='' offers='' causes='' database='' before='' refreshed='' has_new_index='' in_job='' paused='' holder=''
+  entries='' notes='' offers='' causes='' database='' before='' refreshed='' index_time='' in_job='' paused='' holder=''
   grace=10 at_limit=: sifted_lines='' spare_tmp='' listed='' unsteady=''
   # Until a package manager is found, the host has none, and so none of a manager's traits.
   driver=none family=none reading_runs_manager='' reruns_failed_scripts='' flags_reboots='' reviewed_lines=''

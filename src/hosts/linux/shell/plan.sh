@@ -45,7 +45,7 @@ gist() {
 refresh() {
   [ -z "$refreshed" ] || return 0
   refreshed=1
-  if ask refresh; then has_new_index=1; else note "stale $(say "$reply" | gist)"; fi
+  if ask refresh; then index_time=$(date +%s); else note "stale $(say "$reply" | gist)"; fi
   stop_waiting
 }
 

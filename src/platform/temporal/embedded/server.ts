@@ -34,7 +34,7 @@ const DYNAMIC_CONFIG = {
 };
 
 /** WAL halves the time of a wave; FULL keeps every acknowledged write through a power loss. */
-export const SERVER_SETTINGS = [
+const SERVER_SETTINGS = [
   ...['journal_mode=WAL', 'synchronous=FULL'].flatMap((pragma) => ['--sqlite-pragma', pragma]),
   ...Object.entries(DYNAMIC_CONFIG).flatMap(([key, value]) => ['--dynamic-config-value', `${key}=${value}`]),
   ...Object.values(SEARCH_ATTRIBUTES).flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
