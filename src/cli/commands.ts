@@ -94,7 +94,7 @@ function addWaves(program: Command): void {
   steer('resume <name>', 'go on after a pause', 'resume');
   steer('abort <name>', 'end the wave once the hosts that have started finish', 'abort').option(
     '--now',
-    'do not wait for them; their installs run on',
+    'do not wait for them; they still install, reboot and run their hooks',
   );
   steer('approve <name>', 'open the gate that waits', 'approve').option('--ring <n>', 'the gate of this ring, from 1');
   steer('skip <name> <host>', 'take a host out of the wave', 'skip');

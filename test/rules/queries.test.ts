@@ -1,6 +1,7 @@
 // A query that times out, against a stand-in for the client.
 import { msToTs } from '@temporalio/common';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { steer } from '../../src/patching/client/steering.js';
 import { progressQuery } from '../../src/patching/rules/messages.js';
 import { ask } from '../../src/platform/temporal/queries.js';
 
@@ -26,4 +27,23 @@ test.each([
     workflowService: { getWorkflowExecutionHistoryReverse: () => ({ history: { events: [lastTask()] } }) },
   };
   expect(await ask(client, { workflowId: 'wave/a' }, progressQuery).catch(({ type }) => type)).toBe(expected);
+});
+
+test.each(['approve', 'skip'] as const)('to %s without a worker sends nothing, and says so', async (action) => {
+  const signal = vi.fn();
+  const run = { workflowId: 'wave/a', status: { name: 'RUNNING' }, raw: {} };
+  const client: any = {
+    options: {},
+    withDeadline: (_deadline: number, call: () => unknown) => call(),
+    workflow: {
+      getHandle: () => ({ describe: async () => run, query: () => Promise.reject(DEADLINE_EXCEEDED), signal }),
+    },
+    workflowService: { getWorkflowExecutionHistoryReverse: () => ({}) },
+  };
+  const steering = steer({ client, taskQueue: undefined }, action, 'a', { by: 'me', host: 'web1' });
+  await expect(steering).rejects.toMatchObject({
+    type: 'NoWorker',
+    message: expect.stringContaining('nothing was done'),
+  });
+  expect(signal).not.toHaveBeenCalled();
 });

@@ -29,6 +29,12 @@ function gateFor({ wave, status, ring, gates, decisions, planned, waiting }: Pro
   throw new WavelockError('InvalidInput', `Wave ${wave} is ${status}, and has no such gate waiting. ${choices}.`);
 }
 
+/** An approval and a skip are checked by the wave's worker first, and must not seem to stand if none has answered. */
+function nothingWasSent(error: unknown): never {
+  if (!(error instanceof WavelockError) || error.type !== 'NoWorker') throw error;
+  throw new WavelockError('NoWorker', 'No worker answers, so nothing was done. Run "wavelock worker", and try again.');
+}
+
 /**
  * Pause, resume and abort need no worker: they are on record at once, and a worker reads them before it goes on.
  * Without `by`, the CI run or the user and machine go on record. A skip names its host by the key.
@@ -47,11 +53,14 @@ export async function steer(
     throw new WavelockError('InvalidInput', `Wave ${name} has ended. See "wavelock wave status ${name}".`);
   const message = { ...steering, by: signer?.person.name ?? steering.by ?? provenance() };
   if (action === 'approve') {
-    const progress = await ask(client, { workflowId }, progressQuery);
+    const progress = await ask(client, { workflowId }, progressQuery).catch(nothingWasSent);
     requireAttempt(progress, attempt);
     message.ring = gateFor(progress, steering.ring);
   }
-  if (action === 'skip' && (await ask(client, { workflowId }, whyQuery, steering.host as string)) === null) {
+  if (
+    action === 'skip' &&
+    (await ask(client, { workflowId }, whyQuery, steering.host as string).catch(nothingWasSent)) === null
+  ) {
     if ((await ask(client, { workflowId }, progressQuery)).planned) {
       throw new WavelockError(
         'InvalidInput',

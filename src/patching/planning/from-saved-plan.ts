@@ -1,6 +1,5 @@
 // The targets of a wave that runs a saved plan.
 import { isDeepStrictEqual } from 'node:util';
-import { name } from '../../platform/files/fields.js';
 import { isoTime } from '../../platform/rules/duration.js';
 import { shortHash } from '../../platform/rules/ids.js';
 import { cached } from '../../platform/rules/lists.js';

@@ -3,7 +3,6 @@
 import { z } from 'zod';
 import { hasLapsed } from '../../platform/config/exclude.js';
 import { validate } from '../../platform/files/document.js';
-import { name } from '../../platform/files/fields.js';
 import { WavelockError } from '../../platform/rules/errors.js';
 import { some } from '../../platform/rules/text.js';
 import { MAX_REQUESTER_LENGTH } from '../client/attempts.js';
