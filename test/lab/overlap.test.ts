@@ -132,13 +132,20 @@ describe.concurrent('on apt', () => {
 
   test('two entries that are secretly one machine get one install and one reboot, and reconcile names the split', async () => {
     const wave = { ...KERNEL, ...GATED };
-    const running = Promise.all([
-      lab.finish({ name: 'left', hosts: ['srv030'], ...wave }),
-      lab.finish({ name: 'right', hosts: ['twin'], ...wave }),
-    ]);
+    await lab.start({ name: 'left', hosts: ['srv030'], ...wave });
+    await lab.start({ name: 'right', hosts: ['twin'], ...wave });
+    // Both jobs must be there before either runs. A visit that first calls during the other's reboot finds the host off.
+    const bothJobs = `until [ "$(ls jobs | wc -l)" = 2 ]; do sleep 0.1; done`;
+    await lab.fleet.ssh(
+      'srv030',
+      `mkdir -p /var/lib/wavelock/jobs && cd /var/lib/wavelock && exec 9>lock && flock 9 &&
+      setsid -f sh -c '${bothJobs}' >/dev/null 2>&1 </dev/null`,
+    );
     await lab.approveTogether('left', 'right');
-    const reports = await running;
-    expect(reports.map(({ status }) => status)).toEqual(['succeeded', 'succeeded']);
+    for (const name of ['left', 'right']) {
+      const report = await lab.end(name);
+      expect(report.status, JSON.stringify(report)).toBe('succeeded');
+    }
     expect(await witnessed(lab.fleet, ['srv030'])).toEqual({ installs: 1, reboots: 1 });
     const { code, json } = await lab.site.cli('reconcile', 'left', 'right');
     expect([code, json.duplicates]).toMatchObject([
