@@ -30,6 +30,8 @@ const NOTE_CALLS = `for program in sudo apt-get apt-cache; do
     "echo \\$from \\$EPOCHREALTIME $program \\"\\$*\\" >>/calls; exit \\$code" >/usr/local/bin/$program
   chmod 755 /usr/local/bin/$program
 done; install -m 666 /dev/null /calls`;
+/** The jobs of the first release do not get the login's proxy. */
+const PROXY_FOR_APT = `. /etc/environment; echo "Acquire::http::Proxy \\"$http_proxy\\";" >/etc/apt/apt.conf.d/proxy`;
 
 class Turn {
   constructor(machine, project, showsProfile) {
@@ -115,7 +117,7 @@ async function onFreshMachine({ checkout, profile }, work) {
   const turn = new Turn(await Container.up(), new Project(checkout), profile);
   return cleaningUp(
     async () => {
-      await turn.machine.sh(NOTE_CALLS);
+      await turn.machine.sh(`${NOTE_CALLS}; ${PROXY_FOR_APT}`);
       return work(turn);
     },
     () => turn.project.close().finally(() => turn.machine.close()),
