@@ -127,3 +127,26 @@ test.each([
   const read = lines(shell(`output='${text(listing)}'; dnf_listed_updates known`));
   expect(read).toEqual(expected.map((it) => `known ${it}`));
 });
+
+test("apt's listing is taken only if it is all upgrades and new packages, and adds up", () => {
+  const lists = [
+    'Suggested packages:',
+    '   doc (1)',
+    'The following NEW packages will be installed:',
+    '   new:i386 (2:1.0~rc1)',
+    'The following packages will be upgraded:',
+    '   old (1 => 1+b1)',
+  ];
+  const read = (...totals: string[]) =>
+    lines(shell(`printf '%s\\n' '${[...lists, ...totals].join("' '")}' | apt_read_listing || echo refused`));
+  const usual = '1 upgraded, 1 newly installed, 0 to remove and 7 not upgraded.';
+  expect(read(usual)).toEqual(['brings new:i386 2:1.0~rc1', 'brings old 1+b1']);
+  const others = [
+    read(),
+    read(usual.replace('1 upgraded', '2 upgraded')),
+    read(usual.replace('0 to', '1 reinstalled, 0 to')),
+    read(usual.replace('0 to', '1 downgraded, 0 to')),
+    read(usual, '1 not fully installed or removed.'),
+  ];
+  for (const output of others) expect(output.at(-1)).toBe('refused');
+});

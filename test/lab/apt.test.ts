@@ -5,7 +5,7 @@ import { has, install, labHosts, probe } from '../support/lab-hosts.js';
 import { until } from '../support/project.js';
 import { ourOrder, versionPairs } from '../support/versions.js';
 
-const lab = labHosts(17, 'apt');
+const lab = labHosts(18, 'apt');
 
 /** Adds a package to a repository of the host's own, without refreshing its index. */
 const publish = (host: any, name: string, version: string, fields = '') =>
@@ -86,6 +86,18 @@ describe.concurrent('apt', () => {
       .install(newJob(), [item('lab-quick4', { ...finding, onSuperseded: 'newer' })]);
     expect(results).toMatchObject([{ outcome: 'installed', packages: [{ from: null, to: '1' }, { to: '3' }] }]);
     expect(await host.sh('apt-mark showauto lab-new lab-quick4')).toBe('lab-new\nlab-quick4\n');
+  });
+
+  test('packages for which apt finds no order fail alone, and nothing of them is unpacked', async () => {
+    const host = lab.take();
+    await publish(host, 'lab-hen', '1', 'Pre-Depends: lab-egg\n');
+    await publish(host, 'lab-egg', '1', 'Pre-Depends: lab-hen\n');
+    await publish(host, 'lab-quick4', '2', 'Pre-Depends: lab-hen\n');
+    await host.sh('apt-get update');
+    const report = await install(host, 'lab-quick4', 'lab-quick=1.1');
+    expect(outcomes(report)).toEqual(['failed', 'installed']);
+    expect(report.results[0].detail).toContain('probably a dependency cycle');
+    expect(await host.sh('dpkg --audit; dpkg-query -W lab-quick4')).toBe('lab-quick4\t1.0\n');
   });
 
   test('a pin without its epoch upgrades once, and a phased update is deferred', async () => {

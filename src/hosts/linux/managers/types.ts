@@ -29,7 +29,8 @@ export interface Remedies {
  *     NAME_without BANS COMMAND...
  *                             Runs a function of this list so that the manager takes none of the words in BANS, which
  *                             are NAME=VERSION or NAME=*. It changes no setting of the host, and may set $barred.
- *     NAME_simulate PIN...    Prints what installing would change. Fails if the manager refuses.
+ *     NAME_simulate PIN...    Prints what installing would change. Fails if the manager refuses. Unless $thorough is set,
+ *                             it may leave out a slow check that NAME_install makes before it changes anything.
  *     NAME_cache              Prints the folder of its downloads.
  *     NAME_sizes PIN...       Prints `fetch BYTES` for what it has yet to download, and `package NEW_BYTES OLD_BYTES`.
  *     NAME_fetch WAY PIN...   Downloads what an install (WAY is `first`) or a rollback (`back`) needs, into its cache.

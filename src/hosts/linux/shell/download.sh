@@ -78,7 +78,8 @@ download_work() {
 }
 
 run_download() {
-  in_job=1
+  # What the manager will refuse should be known before the host is taken out of service.
+  in_job=1 thorough=1
   enter_job
   download_work 8>&- 9>&-
   exit

@@ -212,7 +212,7 @@ install_packages() {
       # The index may list a file that the repository has dropped.
       [ "$refreshed" != earlier ] || refreshed=''
       refresh
-      retried=1 vetted='' offers=''
+      retried=1 thorough=1 vetted='' offers=''
       ;;
     esac
   done

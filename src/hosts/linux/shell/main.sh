@@ -88,7 +88,7 @@ main() {
   exec </dev/null
   # The login's environment must not be able to preset these.
   entries='' notes='' offers='' causes='' database='' before='' refreshed='' index_time='' in_job='' paused='' holder=''
-  grace=10 at_limit=: sifted_lines='' spare_tmp='' listed='' unsteady=''
+  grace=10 at_limit=: sifted_lines='' spare_tmp='' listed='' unsteady='' thorough=''
   # Until a package manager is found, the host has none, and so none of a manager's traits.
   driver=none family=none reading_runs_manager='' reruns_failed_scripts='' flags_reboots='' reviewed_lines=''
   identify

@@ -66,8 +66,27 @@ apt_get() {
     $options install $list
 }
 
+# With these options apt takes no lock, and stops once it has listed its choice with the versions. A simulation also
+# puts the steps in order, which takes longer than all the rest.
+APT_LISTING='--print-uris --show-upgraded --verbose-versions -o quiet=1 -o APT::Output-Version=0'
+
+# Prints `brings ID VERSION` for such a listing. Fails unless it is all upgrades and new packages, and can be read whole.
+apt_read_listing() {
+  awk '
+    /^[^ ]/ { is_listed = /^The following (NEW packages will be installed|packages will be upgraded):$/ }
+    is_listed && /^ .*\)$/ { version = $NF; gsub(/[()]/, "", version); print "brings", $1, version; found++ }
+    /^[0-9]+ upgraded, [0-9]+ newly installed, 0 to remove / { counted = ($1 + $3) "" }
+    /^[0-9]+ not fully installed/ { is_unsettled = 1 }
+    END { exit is_unsettled || counted != found + 0 "" }'
+}
+
+# The install itself finds an order before it changes anything, so the listing will do unless $thorough is set.
 apt_simulate() {
   local output record name first second
+  if [ -z "$thorough" ] && output=$(apt_get "$APT_LISTING" "$@" 2>&1) && output=$(say "$output" | apt_read_listing); then
+    say "$output"
+    return
+  fi
   output=$(apt_get -s "$@" 2>&1) || { say "$output" && return 1; }
   while read -r record name first second _; do
     [ "$record" = Inst ] || continue

@@ -71,12 +71,11 @@ apt_read_versions() {
 }
 
 # Prints `upgrades ID VERSION` for each package that apt's own upgrade would change. The arguments are options.
-# With --print-uris apt takes no lock and stops after its choice. A simulation would also put the steps in order, which
-# takes longer than all the rest, and which the simulation of the chosen versions does anyway.
+# shellcheck disable=SC2086
 apt_upgrade() {
   local output
-  output=$(apt-get --print-uris --show-upgraded --verbose-versions --with-new-pkgs --no-install-recommends \
-    -o quiet=1 -o APT::Output-Version=0 ${barred:+-o "Dir::Etc::Preferences=$barred"} "$@" upgrade 2>&1) ||
+  output=$(apt-get $APT_LISTING --with-new-pkgs --no-install-recommends \
+    ${barred:+-o "Dir::Etc::Preferences=$barred"} "$@" upgrade 2>&1) ||
     { say "$output" && return 1; }
   say "$output" | awk '
     /^[^ ]/ { is_listed = $0 == "The following packages will be upgraded:" }
