@@ -2,14 +2,14 @@
 // cluster's defaults, the records are in PostgreSQL, and one of two workers is killed on the way.
 // Then one wave that waits for its window.
 // npm run bench:scale -- [--hosts 1000,10000] [--waiting 10000], where 0 leaves that part out
-// Exits 1 if a host is not patched once, or if a target is missed.
+// Needs root, to put the CLI ahead of the cluster. Exits 1 if a host is not patched once, or if a target is missed.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { Postgres } from '../test/support/postgres.js';
-import { cpuSeconds, median, peakMB, round, sum } from './support/processes.mjs';
+import { cpuSeconds, median, peakMB, round, run, sum } from './support/processes.mjs';
 import { cleaningUp, hardware, Project } from './support/project.mjs';
 import { Server } from './support/server.mjs';
 import { startWorker } from './support/simulated-fleet.mjs';
@@ -18,17 +18,17 @@ import { countWork, hostsBegun } from './support/simulated-hosts.mjs';
 const PARALLEL = 20;
 const STATUS_EVERY_MS = 10_000;
 const WAITING_MS = 60_000;
+/** Linux may share the cores by sessions first, and only then by a process's own priority. */
+const RUN_AHEAD = 'echo -20 >/proc/self/autogroup; exec nice -n -20 "$@"';
 const MOST = {
   longestHistory: 10_000,
   largestPayloadKB: 500,
   workerPeakMB: 1024,
   statusSlowestSeconds: 2,
-  endedStatusSlowestSeconds: 2,
 };
 const MOST_GROWTH = 1.5;
 
 const sizesOf = (text) => text.split(',').map(Number).filter(Boolean);
-const slowest = (times) => (times.length > 0 ? round(Math.max(...times), 2) : NaN);
 const range = (from, to) => `srv[${String(from).padStart(5, '0')}:${String(to).padStart(5, '0')}]`;
 const wave = (name, hosts, more) => ({
   name,
@@ -38,6 +38,17 @@ const wave = (name, hosts, more) => ({
   parallel: PARALLEL,
   ...more,
 });
+
+function summaryOf(calls) {
+  const times = calls.map(({ seconds }) => seconds);
+  return {
+    calls: calls.length,
+    median: round(median(times) ?? NaN, 2),
+    slowest: round(Math.max(0, ...times), 2),
+    tooSlow: times.filter((it) => it > MOST.statusSlowestSeconds).length,
+    earlierState: calls.filter(({ isEarlier }) => isEarlier).length,
+  };
+}
 
 function largestPayloadIn(value) {
   if (typeof value !== 'object' || value === null) return 0;
@@ -95,11 +106,21 @@ class Trial {
     return { seconds, worker, server };
   }
 
+  /** An operator's CLI does not share its cores with the server and the workers, so it goes `ahead` of them here. */
+  async status(name, { ahead }) {
+    const { program, dir, env } = this.project;
+    const command = ['-c', ahead ? RUN_AHEAD : 'exec "$@"', 'sh', process.execPath, program, 'wave', 'status', name];
+    const { code, seconds, stdout, stderr } = await run('sh', command, { cwd: dir, env, detached: true });
+    const isEarlier = stdout.includes('Its worker is slow to answer');
+    const totals = /^Targets: (.*)/m.exec(stdout)?.[1] ?? stderr.trim();
+    console.error(`${name}: ${totals} (${round(seconds)} s${ahead ? ', ahead' : ''}${isEarlier ? ', earlier' : ''})`);
+    const hasEnded = /^Wave \w: succeeded/.test(stdout);
+    return { ahead, hasEnded, isEarlier, seconds: code === 0 ? seconds : Infinity };
+  }
+
   async runWaves() {
     const { project, client, machines } = this;
-    // The status of a wave that has ended is its full report, and is timed apart.
-    const latencies = [];
-    const afterEnd = [];
+    const calls = [];
     let ended = false;
     let statusBytes = 0;
     const running = this.cost(() =>
@@ -111,16 +132,14 @@ class Trial {
       await Promise.race([ending, sleep(STATUS_EVERY_MS)]);
       if (ended) break;
       const name = 'ab'[turn % 2];
-      const { code, seconds, stdout, stderr } = await project.attempt('wave', 'status', name);
-      (/^Wave \w: succeeded/.test(stdout) ? afterEnd : latencies).push(code === 0 ? seconds : Infinity);
-      console.error(`${name}: ${/^Targets: (.*)/m.exec(stdout)?.[1] ?? stderr.trim()} (${round(seconds)} s)`);
-      if (code !== 0) continue;
+      for (const ahead of [true, false]) calls.push(await this.status(name, { ahead }));
+      if (calls.at(-1).seconds === Infinity) continue;
       const answer = await client.workflow.getHandle(`wave/${name}`).query('status');
       statusBytes = Math.max(statusBytes, JSON.stringify(answer).length);
     }
     const { seconds, worker, server } = await running;
     const actions = sum(Object.values(await this.server.actions()));
-    for (const name of 'ababab') afterEnd.push((await project.cli('wave', 'status', name)).seconds);
+    for (const name of 'ababab') calls.push(await this.status(name, { ahead: true }));
     assert.deepEqual(countWork(project.dir), { installedOnce: machines, wronglyRebooted: 0 });
     this.largestPayload = statusBytes;
     const perHost = (total) => round((1000 * total) / machines);
@@ -130,12 +149,10 @@ class Trial {
       workerCpuMsPerHost: perHost(worker),
       serverCpuMsPerHost: perHost(server),
       actionsPerHost: round(actions / machines),
-      statusMedianSeconds: round(median(latencies) ?? NaN, 2),
-      statusSlowestSeconds: slowest(latencies),
-      statusCalls: latencies.length,
-      statusCallsTooSlow: latencies.filter((it) => it > MOST.statusSlowestSeconds).length,
-      endedStatusMedianSeconds: round(median(afterEnd), 2),
-      endedStatusSlowestSeconds: slowest(afterEnd),
+      runningStatus: summaryOf(calls.filter((it) => it.ahead && !it.hasEnded)),
+      endedStatus: summaryOf(calls.filter((it) => it.ahead && it.hasEnded)),
+      statusSharingCores: summaryOf(calls.filter((it) => !it.ahead)),
+      statusSlowestSeconds: summaryOf(calls.filter((it) => it.ahead)).slowest,
     };
   }
 

@@ -23,14 +23,13 @@ async function readFiles(file: string, planFile?: string): Promise<[WaveInput, S
   ];
 }
 
-async function linked(cli: Cli, waves: Waves, report: WaveReport): Promise<Result> {
-  const url = await linkToWave(cli, waves, report.wave);
+function linked(report: WaveReport, url: string | undefined): Result {
   return { json: { ...report, url }, text: url ? `${summaryText(report)}\nIn a browser: ${url}` : summaryText(report) };
 }
 
 async function summary(cli: Cli, waves: Waves, name: string, isGood: (status: WaveStatus) => boolean): Promise<Result> {
   const report = await (cli.json ? waves.status(name) : waves.brief(name));
-  return { ...(await linked(cli, waves, report)), exitCode: isGood(report.status) ? 0 : 1 };
+  return { ...linked(report, await linkToWave(cli, waves, name)), exitCode: isGood(report.status) ? 0 : 1 };
 }
 
 export async function watchToEnd(cli: Cli, waves: Waves, name: string): Promise<Result> {
@@ -119,7 +118,8 @@ export async function watch(cli: Cli, name: string): Promise<Result> {
 
 export async function status(cli: Cli, name: string): Promise<Result> {
   const waves = await connectWaves(cli, 'server');
-  return linked(cli, waves, await reportOfAnyAge(waves, name, cli.json ? 'status' : 'brief'));
+  const reading = reportOfAnyAge(waves, name, cli.json ? 'status' : 'brief');
+  return linked(...(await Promise.all([reading, linkToWave(cli, waves, name)])));
 }
 
 export async function report(cli: Cli, name: string, { html, csv }: { html?: string; csv?: string }): Promise<Result> {

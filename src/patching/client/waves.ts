@@ -2,13 +2,14 @@
 import { randomUUID } from 'node:crypto';
 import { type Client, WorkflowExecutionAlreadyStartedError, type WorkflowResultType } from '@temporalio/client';
 import pLimit from 'p-limit';
+import { atMost } from '../../platform/at-most.js';
 import { provenance } from '../../platform/provenance.js';
 import { WavelockError } from '../../platform/rules/errors.js';
 import { makeId, waveId } from '../../platform/rules/ids.js';
 import { literal } from '../../platform/rules/markdown.js';
 import { askIfOpen } from '../../platform/temporal/queries.js';
 import { resultOf } from '../../platform/temporal/results.js';
-import { describeRun, isRunning, unlessGone } from '../../platform/temporal/runs.js';
+import { describeRun, isPaused, isRunning, unlessGone } from '../../platform/temporal/runs.js';
 import type { SavedPlan } from '../planning/plan-file.js';
 import type { WaveInput } from '../planning/wave-schema.js';
 import { reportOf, reportOfOutline, withRollbacks } from '../report/build.js';
@@ -16,6 +17,7 @@ import type { PlanReport, WaveReport } from '../report/documents.js';
 import { asReported, startOfLatestAttempt } from '../rules/attempts.js';
 import { outlineQuery, type PatchingWorkflows, requesterSignal } from '../rules/messages.js';
 import { type KnownMachines, requireOwnWave } from '../rules/other-site.js';
+import type { Outline } from '../rules/outline.js';
 import { joinReport, type ReconcilePart, type ReconcileReport } from '../rules/reconcile/result.js';
 import type { Signer } from '../rules/signed.js';
 import type { Progress, Snapshot, WaveHeadline } from '../rules/snapshot.js';
@@ -23,6 +25,7 @@ import { mayBeUndone, staysCompliant, undoneIn } from '../rules/undone.js';
 import { WAVE_TASK_MS } from '../rules/wave.js';
 import { currentActive } from './active.js';
 import { withAttempts } from './attempts.js';
+import { earlierOutline } from './earlier-outline.js';
 import {
   foldLedger,
   isRollbackRun,
@@ -34,6 +37,7 @@ import {
   rollbacksSince,
   runsSince,
   type SiteClient,
+  type WaveExecution,
 } from './ledgers.js';
 import { withCurrentHolders } from './limits.js';
 import { Pages } from './pages.js';
@@ -41,6 +45,8 @@ import { watchWave } from './watching.js';
 
 /** A large wave keeps its workers busy. What it last saw of a host will do for one that takes longer to answer. */
 const BUSY_HOSTS_MS = 300;
+/** For the same reason, a person is shown what the wave last stored if its own answer takes longer than this. */
+const BUSY_WAVE_MS = 600;
 const CALLS_AT_ONCE = 8;
 
 export interface StartOptions {
@@ -113,7 +119,10 @@ export class Waves {
 
   /** With the first hundred targets, which is quick for a wave of any size. */
   async snapshot(name: string): Promise<Snapshot> {
-    const run = await latestRun(this.site, name);
+    return this.snapshotOf(await latestRun(this.site, name));
+  }
+
+  private async snapshotOf(run: WaveExecution): Promise<Snapshot> {
     const snapshot = await withAttempts(this.site, run, await readSnapshot(this.client, run));
     return asReported(await this.upToDate(snapshot));
   }
@@ -127,30 +136,60 @@ export class Waves {
   }
 
   /** The report, or for a large running wave its outline. */
-  status(name: string): Promise<WaveReport> {
-    return this.statusOr(name, () => this.report(name));
-  }
-
-  /** Enough of the status for its text, which is quick also for a large wave that has ended. It may lack packages. */
-  brief(name: string): Promise<WaveReport> {
-    return this.statusOr(name, async () => {
-      const snapshot = await this.snapshot(name);
-      const { briefPages } = snapshot.ledger;
-      // Only the packages show what a rollback has undone.
-      if (!briefPages || (await runsSince(this.site, Date.parse(startOfLatestAttempt(snapshot)))).some(isRollbackRun)) {
-        return this.report(snapshot);
-      }
-      return reportOf({ snapshot, hosts: await this.pages.records(briefPages) });
-    });
-  }
-
-  private async statusOr(name: string, readEnded: () => Promise<WaveReport>): Promise<WaveReport> {
+  async status(name: string): Promise<WaveReport> {
     const run = await latestRun(this.site, name);
-    const answer = isRunning(run) ? await askIfOpen(this.client, run.workflowId, outlineQuery) : undefined;
-    if (!answer) return readEnded();
+    const answer = await this.askForOutline(run);
+    return answer ? this.reportOfAnswer(run, answer) : this.report(name);
+  }
+
+  /**
+   * Enough of the status for its text, which is quick for a wave of any size. It may lack packages. For a large wave
+   * whose worker is slow it may be up to two minutes old, and then says so in a warning.
+   */
+  async brief(name: string): Promise<WaveReport> {
+    const run = await latestRun(this.site, name);
+    const givingUp = new AbortController();
+    const asking = this.client.withAbortSignal(givingUp.signal, () => this.askForOutline(run));
+    const hasAnswered = asking.then(
+      () => true,
+      () => true,
+    );
+    const isSlow = !(await atMost(BUSY_WAVE_MS, hasAnswered)) && !isPaused(run);
+    const earlier = isSlow ? await Promise.race([earlierOutline(this.client, run), hasAnswered]) : undefined;
+    if (typeof earlier === 'object') {
+      // An open call would keep the command from ending.
+      givingUp.abort();
+      return this.reportOfOutline(run, earlier);
+    }
+    const answer = await asking;
+    if (answer) return this.reportOfAnswer(run, answer);
+    return this.briefOfEnded(isRunning(run) ? await latestRun(this.site, name) : run);
+  }
+
+  /** Undefined if the wave has ended. */
+  private async askForOutline(run: WaveExecution): Promise<Snapshot | Outline | undefined> {
+    return isRunning(run) ? askIfOpen(this.client, run.workflowId, outlineQuery) : undefined;
+  }
+
+  private async reportOfAnswer(run: WaveExecution, answer: Snapshot | Outline): Promise<WaveReport> {
     if ('ledger' in answer) return this.upToDate(await this.report(await withAttempts(this.site, run, answer)));
-    const progress = await withAttempts(this.site, run, answer.progress);
-    return this.upToDate(reportOfOutline({ ...answer, progress }), BUSY_HOSTS_MS);
+    return this.upToDate(await this.reportOfOutline(run, answer), BUSY_HOSTS_MS);
+  }
+
+  private async reportOfOutline(run: WaveExecution, { progress, state }: Outline): Promise<WaveReport> {
+    return reportOfOutline({ state, progress: await withAttempts(this.site, run, progress) });
+  }
+
+  private async briefOfEnded(run: WaveExecution): Promise<WaveReport> {
+    const snapshot = await this.snapshotOf(run);
+    const { briefPages } = snapshot.ledger;
+    if (!briefPages) return this.report(snapshot);
+    const [hosts, laterRuns] = await Promise.all([
+      this.pages.records(briefPages),
+      runsSince(this.site, Date.parse(startOfLatestAttempt(snapshot))),
+    ]);
+    // Only the packages show what a rollback has undone.
+    return laterRuns.some(isRollbackRun) ? this.report(snapshot) : reportOf({ snapshot, hosts });
   }
 
   /** The latest run of each wave that was running at some time since then, newest first. */

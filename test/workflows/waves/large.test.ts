@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { expect, onTestFinished, test } from 'vitest';
+import { earlierOutline } from '../../../src/patching/client/earlier-outline.js';
 import { summaryText } from '../../../src/patching/report/waves.js';
 import { Practice } from '../../support/practice.js';
 import { until } from '../../support/project.js';
@@ -33,13 +34,30 @@ test('two large waves share their hosts, and one continues as new with hosts in 
   expect(lab.site.worker.output.stderr).not.toContain('MaxListenersExceededWarning');
 });
 
-test('a large wave leaves a brief, from which its status has every failure', async () => {
+test('a large wave has a status while its worker hangs, and afterwards a brief with every failure', async () => {
   // Each hundred hosts take a page of the plan.
   const lab = await Practice.create({ due: 1, done: 800 });
   onTestFinished(() => lab.close());
   for (let number = 1; number <= 800; number++) lab.put(`done${number}`, 'fix.done');
   lab.put('due1', 'fail');
+  lab.put('due1', 'hold');
   await lab.start({ name: 'w', hosts: ['done', 'due'], patches: ['fix'] });
+  await lab.installing('due1');
+
+  const { client, worker } = lab.site;
+  const handle = lab.workflow('wave/w');
+  const first = await handle.describe();
+  expect(await earlierOutline(client, first)).toBeUndefined();
+  await pLimit(200).map(Array(2000).keys(), () => handle.signal('resume'));
+  await until(async () => (await handle.describe()).runId !== first.runId);
+  worker.child.kill('SIGSTOP');
+  const status = await lab.site.start(['wave', 'status', 'w']).ended.finally(() => worker.child.kill('SIGCONT'));
+  expect(status.code).toBe(0);
+  expect(status.stdout).toMatch(/^Wave w: running.*\nTargets: 1 pending, 800 already-installed\n/);
+  expect(status.stdout).toMatch(/Its worker is slow to answer, so this is how the wave stood \d+m?s ago/);
+  expect(await earlierOutline(client, await handle.describe(), Date.now() + 121_000)).toBeUndefined();
+
+  lab.remove('due1', 'hold');
   const report = await lab.end('w');
   expect(nonZero(report)).toEqual({ failed: 1, 'already-installed': 800 });
 
