@@ -5,7 +5,7 @@ import { has, install, labHosts, probe } from '../support/lab-hosts.js';
 import { until } from '../support/project.js';
 import { ourOrder, versionPairs } from '../support/versions.js';
 
-const lab = labHosts(18, 'apt');
+const lab = labHosts(19, 'apt');
 
 /** Adds a package to a repository of the host's own, without refreshing its index. */
 const publish = (host: any, name: string, version: string, fields = '') =>
@@ -94,10 +94,21 @@ describe.concurrent('apt', () => {
     await publish(host, 'lab-egg', '1', 'Pre-Depends: lab-hen\n');
     await publish(host, 'lab-quick4', '2', 'Pre-Depends: lab-hen\n');
     await host.sh('apt-get update');
+    const download = await host.open().download(newJob(), [item('lab-quick4=2'), item('lab-quick=1.1')]);
+    expect(download.findings).toMatchObject([{ state: 'failed', detail: has('cycle') }, { state: 'needed' }]);
     const report = await install(host, 'lab-quick4', 'lab-quick=1.1');
     expect(outcomes(report)).toEqual(['failed', 'installed']);
     expect(report.results[0].detail).toContain('probably a dependency cycle');
     expect(await host.sh('dpkg --audit; dpkg-query -W lab-quick4')).toBe('lab-quick4\t1.0\n');
+  });
+
+  test('a probe changes no mark, even if someone installs the package meanwhile', async () => {
+    const host = lab.take();
+    await host.sh(`printf '%s\\n' '#!/bin/sh' \\
+      'case "$*" in *" install "*) /usr/bin/apt-get -y install lab-quick=1.1; apt-mark auto lab-quick ;; esac >/dev/null' \\
+      'exec /usr/bin/apt-get "$@"' >/usr/local/bin/apt-get; chmod +x /usr/local/bin/apt-get`);
+    await probe(host, 'lab-quick=1.1');
+    expect(await host.sh('apt-mark showauto lab-quick')).toBe('lab-quick\n');
   });
 
   test('a pin without its epoch upgrades once, and a phased update is deferred', async () => {

@@ -32,10 +32,15 @@ download_packages() {
     fi
     # The install repairs what is half done, or says why it cannot.
     if ! has_questions || [ -n "$unsettled" ]; then return; fi
-    if [ -z "$vetted" ] && { [ -z "$quick" ] || [ -n "$retried" ]; }; then
+    if [ -z "$vetted" ]; then
+      vetted=1
+      if [ -n "$quick" ] && [ -z "$retried" ]; then
+        simulate_needed && continue
+        # Named versions do not depend on the index, so the inspection may have left it as it was.
+        refreshed=''
+      fi
       resolve
       vet
-      vetted=1
       continue
     fi
     [ -z "$pins" ] || fit_room

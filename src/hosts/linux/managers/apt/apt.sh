@@ -67,8 +67,9 @@ apt_get() {
 }
 
 # With these options apt takes no lock, and stops once it has listed its choice with the versions. A simulation also
-# puts the steps in order, which takes longer than all the rest.
-APT_LISTING='--print-uris --show-upgraded --verbose-versions -o quiet=1 -o APT::Output-Version=0'
+# puts the steps in order, which takes longer than all the rest. Without Download-Only, apt would mark a package that
+# is installed already as one that was asked for.
+APT_LISTING='--print-uris -o APT::Get::Download-Only=true --show-upgraded -V -o quiet=1 -o APT::Output-Version=0'
 
 # Prints `brings ID VERSION` for such a listing. Fails unless it is all upgrades and new packages, and can be read whole.
 apt_read_listing() {

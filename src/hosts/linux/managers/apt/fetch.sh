@@ -14,7 +14,7 @@ apt_fetch() {
 apt_sizes() {
   local pin uris versions='' ids=''
   # This leaves out what the cache has already.
-  uris=$(apt_get '--print-uris --allow-downgrades' "$@") || return
+  uris=$(apt_get "$APT_LISTING --allow-downgrades" "$@") || return
   for pin; do
     case $pin in !*) continue ;; esac
     pin=${pin#+}
