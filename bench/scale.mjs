@@ -111,7 +111,7 @@ class Trial {
     const { program, dir, env } = this.project;
     const command = ['-c', ahead ? RUN_AHEAD : 'exec "$@"', 'sh', process.execPath, program, 'wave', 'status', name];
     const { code, seconds, stdout, stderr } = await run('sh', command, { cwd: dir, env, detached: true });
-    const isEarlier = stdout.includes('Its worker is slow to answer');
+    const isEarlier = stdout.includes('Its worker is busy or has stopped');
     const totals = /^Targets: (.*)/m.exec(stdout)?.[1] ?? stderr.trim();
     console.error(`${name}: ${totals} (${round(seconds)} s${ahead ? ', ahead' : ''}${isEarlier ? ', earlier' : ''})`);
     const hasEnded = /^Wave \w: succeeded/.test(stdout);
@@ -133,8 +133,11 @@ class Trial {
       if (ended) break;
       const name = 'ab'[turn % 2];
       for (const ahead of [true, false]) calls.push(await this.status(name, { ahead }));
-      if (calls.at(-1).seconds === Infinity) continue;
-      const answer = await client.workflow.getHandle(`wave/${name}`).query('status');
+      // This only samples the answer's size, and is refused while the task of the dead worker is open.
+      const answer = await client.workflow
+        .getHandle(`wave/${name}`)
+        .query('status')
+        .catch(() => '');
       statusBytes = Math.max(statusBytes, JSON.stringify(answer).length);
     }
     const { seconds, worker, server } = await running;

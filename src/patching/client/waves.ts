@@ -144,7 +144,7 @@ export class Waves {
 
   /**
    * Enough of the status for its text, which is quick for a wave of any size. It may lack packages. For a large wave
-   * whose worker is slow it may be up to two minutes old, and then says so in a warning.
+   * whose worker is slow it may be up to two minutes old, and then has `asOf`.
    */
   async brief(name: string): Promise<WaveReport> {
     const run = await latestRun(this.site, name);
@@ -155,11 +155,13 @@ export class Waves {
       () => true,
     );
     const isSlow = !(await atMost(BUSY_WAVE_MS, hasAnswered)) && !isPaused(run);
-    const earlier = isSlow ? await Promise.race([earlierOutline(this.client, run), hasAnswered]) : undefined;
+    // If this shortcut fails, the worker may still answer.
+    const reading = isSlow ? earlierOutline(this.client, run).catch(() => undefined) : undefined;
+    const earlier = await Promise.race([reading, hasAnswered]);
     if (typeof earlier === 'object') {
       // An open call would keep the command from ending.
       givingUp.abort();
-      return this.reportOfOutline(run, earlier);
+      return { ...(await this.reportOfOutline(run, earlier)), asOf: earlier.asOf };
     }
     const answer = await asking;
     if (answer) return this.reportOfAnswer(run, answer);

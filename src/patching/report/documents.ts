@@ -49,6 +49,8 @@ export interface WaveReport extends WaveHeadline {
   rolledBack?: Undone[];
   /** The status of a large running wave. It has every target and host, without details, packages and steals. */
   outline?: true;
+  /** Only from `Waves.brief`: no worker answered at once, so this is the outline that the wave stored at that time. */
+  asOf?: string;
 }
 
 export interface PlanTarget {

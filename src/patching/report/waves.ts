@@ -27,6 +27,7 @@ import {
   staleServicesText,
   stoppedLines,
 } from './phrases.js';
+import { ageOf } from './words.js';
 
 const GROUPS_SHOWN = 20;
 
@@ -144,8 +145,13 @@ function rebootAdvice({ hosts, finishedAt }: WaveReport): string[] {
   ];
 }
 
+const EARLIER_OUTLINE =
+  'Its worker is busy or has stopped, so later changes are missing here, as is any wait for a window or freeze. ' +
+  'Ask again, or add --json, which waits for the worker.';
+
 export function summaryText(report: WaveReport): string {
-  const { wave, status, ticket, plan, reconciled, finishedAt, targets, hosts } = report;
+  const { wave, status, ticket, plan, reconciled, finishedAt, asOf, targets, hosts } = report;
+  const age = asOf ? `, as of ${ageOf(asOf, new Date().toISOString())} ago` : '';
   const took = finishedAt ? ` after ${prettyMs(Date.parse(finishedAt) - Date.parse(report.startedAt))}` : '';
   const verdict = finishedAt ? `, ${verdictText(report)}` : `, ring ${report.ring} of ${report.rings}`;
   const noted = (
@@ -171,7 +177,8 @@ export function summaryText(report: WaveReport): string {
   ];
   const again = (status === 'failed' || status === 'aborted') && hosts.length > 0;
   return [
-    `Wave ${wave}${ticket ? ` (${ticket})` : ''}: ${status}${took}${verdict}`,
+    `Wave ${wave}${ticket ? ` (${ticket})` : ''}: ${status}${took}${verdict}${age}`,
+    ...(asOf ? [EARLIER_OUTLINE] : []),
     ...stoppedLines(report),
     ...(plan ? [`Plan: ${plan.digest}${plan.edited ? ', edited' : ''}`] : []),
     ...planApprovalLines(report),

@@ -53,8 +53,8 @@ test('a large wave has a status while its worker hangs, and afterwards a brief w
   worker.child.kill('SIGSTOP');
   const status = await lab.site.start(['wave', 'status', 'w']).ended.finally(() => worker.child.kill('SIGCONT'));
   expect(status.code).toBe(0);
-  expect(status.stdout).toMatch(/^Wave w: running.*\nTargets: 1 pending, 800 already-installed\n/);
-  expect(status.stdout).toMatch(/Its worker is slow to answer, so this is how the wave stood \d+m?s ago/);
+  expect(status.stdout).toMatch(/^Wave w: running, ring 1 of 1, as of \d+[sm] ago\nIts worker is busy or has stopped/);
+  expect(status.stdout).toContain('Targets: 1 pending, 800 already-installed\n');
   expect(await earlierOutline(client, await handle.describe(), Date.now() + 121_000)).toBeUndefined();
 
   lab.remove('due1', 'hold');
