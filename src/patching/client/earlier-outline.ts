@@ -11,6 +11,10 @@ import type { WaveExecution } from './ledgers.js';
 /** A wave that keeps its worker busy starts a new run more often than this. An older state would hide a dead worker. */
 const MAX_AGE_MS = 120_000;
 
+/** A cheap test of whether `earlierOutline` may have an answer. */
+export const hasJustContinued = ({ runId, memo, startTime, status }: WaveExecution): boolean =>
+  status.name === 'RUNNING' && (memo?.chain ?? runId) !== runId && Date.now() - startTime.getTime() <= MAX_AGE_MS;
+
 /** Undefined for a small wave, for a first run, and for a run that began long ago. It lacks the calendar's waits. */
 export async function earlierOutline(
   client: Client,

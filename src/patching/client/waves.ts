@@ -2,14 +2,13 @@
 import { randomUUID } from 'node:crypto';
 import { type Client, WorkflowExecutionAlreadyStartedError, type WorkflowResultType } from '@temporalio/client';
 import pLimit from 'p-limit';
-import { atMost } from '../../platform/at-most.js';
 import { provenance } from '../../platform/provenance.js';
 import { WavelockError } from '../../platform/rules/errors.js';
 import { makeId, waveId } from '../../platform/rules/ids.js';
 import { literal } from '../../platform/rules/markdown.js';
-import { askIfOpen } from '../../platform/temporal/queries.js';
+import { askIfOpen, askWithin } from '../../platform/temporal/queries.js';
 import { resultOf } from '../../platform/temporal/results.js';
-import { describeRun, isPaused, isRunning, unlessGone } from '../../platform/temporal/runs.js';
+import { describeRun, isRunning, unlessGone } from '../../platform/temporal/runs.js';
 import type { SavedPlan } from '../planning/plan-file.js';
 import type { WaveInput } from '../planning/wave-schema.js';
 import { reportOf, reportOfOutline, withRollbacks } from '../report/build.js';
@@ -25,7 +24,7 @@ import { mayBeUndone, staysCompliant, undoneIn } from '../rules/undone.js';
 import { WAVE_TASK_MS } from '../rules/wave.js';
 import { currentActive } from './active.js';
 import { withAttempts } from './attempts.js';
-import { earlierOutline } from './earlier-outline.js';
+import { earlierOutline, hasJustContinued } from './earlier-outline.js';
 import {
   foldLedger,
   isRollbackRun,
@@ -46,7 +45,7 @@ import { watchWave } from './watching.js';
 /** A large wave keeps its workers busy. What it last saw of a host will do for one that takes longer to answer. */
 const BUSY_HOSTS_MS = 300;
 /** For the same reason, a person is shown what the wave last stored if its own answer takes longer than this. */
-const BUSY_WAVE_MS = 600;
+const BUSY_WAVE_MS = 500;
 const CALLS_AT_ONCE = 8;
 
 export interface StartOptions {
@@ -148,22 +147,14 @@ export class Waves {
    */
   async brief(name: string): Promise<WaveReport> {
     const run = await latestRun(this.site, name);
-    const givingUp = new AbortController();
-    const asking = this.client.withAbortSignal(givingUp.signal, () => this.askForOutline(run));
-    const hasAnswered = asking.then(
-      () => true,
-      () => true,
-    );
-    const isSlow = !(await atMost(BUSY_WAVE_MS, hasAnswered)) && !isPaused(run);
-    // If this shortcut fails, the worker may still answer.
-    const reading = isSlow ? earlierOutline(this.client, run).catch(() => undefined) : undefined;
-    const earlier = await Promise.race([reading, hasAnswered]);
-    if (typeof earlier === 'object') {
-      // An open call would keep the command from ending.
-      givingUp.abort();
-      return { ...(await this.reportOfOutline(run, earlier)), asOf: earlier.asOf };
+    if (hasJustContinued(run)) {
+      const prompt = await askWithin(BUSY_WAVE_MS, this.client, run.workflowId, outlineQuery);
+      if (prompt) return this.reportOfAnswer(run, prompt);
+      // If this shortcut fails, the worker may still answer.
+      const earlier = await earlierOutline(this.client, run).catch(() => undefined);
+      if (earlier) return { ...(await this.reportOfOutline(run, earlier)), asOf: earlier.asOf };
     }
-    const answer = await asking;
+    const answer = await this.askForOutline(run);
     if (answer) return this.reportOfAnswer(run, answer);
     return this.briefOfEnded(isRunning(run) ? await latestRun(this.site, name) : run);
   }

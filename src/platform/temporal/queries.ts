@@ -49,22 +49,30 @@ export async function ask<T, Args extends unknown[]>(
   throw new WavelockError('NoWorker', `No worker answers for ${execution.workflowId}. ${remedy}`);
 }
 
+const forOpenOnly = ({ connection, options: { namespace } }: Client): Client =>
+  new Client({ connection, namespace, workflow: { queryRejectCondition: 'NOT_OPEN' } });
+
 /** Gives undefined if the workflow has closed or does not exist. */
 export async function askIfOpen<T>(
   client: Client,
   workflowId: string,
   query: QueryDefinition<T>,
 ): Promise<T | undefined> {
-  const { namespace } = client.options;
-  const choosy = new Client({
-    connection: client.connection,
-    namespace,
-    workflow: { queryRejectCondition: 'NOT_OPEN' },
-  });
   try {
-    return await unlessGone(ask(choosy, { workflowId }, query));
+    return await unlessGone(ask(forOpenOnly(client), { workflowId }, query));
   } catch (error) {
     if (error instanceof QueryRejectedError) return undefined;
     throw error;
   }
+}
+
+/** Gives undefined unless the workflow is open and answers in that time. */
+export function askWithin<T>(
+  ms: number,
+  client: Client,
+  workflowId: string,
+  query: QueryDefinition<T>,
+): Promise<T | undefined> {
+  const handle = forOpenOnly(client).workflow.getHandle(workflowId);
+  return client.withDeadline(Date.now() + ms, () => handle.query(query)).catch(() => undefined);
 }
