@@ -212,6 +212,7 @@ install_packages() {
       # The index may list a file that the repository has dropped.
       [ "$refreshed" != earlier ] || refreshed=''
       refresh
+      # shellcheck disable=SC2034 # For a manager's simulation, which now must show which item was refused.
       retried=1 thorough=1 vetted='' offers=''
       ;;
     esac
