@@ -356,6 +356,7 @@ test('what cannot be read any more is marked as not live, and an action whose an
   const other = await page.context().newPage();
   await other.goto('/');
   await button(other, 'Sign out').click();
+  await other.waitForURL('**/auth/signed-out');
   await other.close();
   await shows(main(page), 'Your session has ended');
 });
