@@ -25,7 +25,7 @@ const wasResetByServer = ({ code, details }: Status): boolean =>
 
 const usual = defaultGrpcRetryOptions();
 
-export const RETRY_OPTIONS: GrpcRetryOptions = {
+const RETRY_OPTIONS: GrpcRetryOptions = {
   retryableDecider(attempt, status) {
     if (isBusyQuery(status)) return attempt < BUSY_QUERY.attempts;
     return usual.retryableDecider(attempt, wasResetByServer(status) ? { ...status, code: UNAVAILABLE } : status);
