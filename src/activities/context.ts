@@ -7,6 +7,7 @@ import type { Reloading } from '../platform/files/reloading.js';
 import { WavelockError } from '../platform/rules/errors.js';
 import { STALE_AFTER_MS } from '../platform/temporal/awake.js';
 import type { Cluster } from '../platform/temporal/cluster.js';
+import { describeRun, isRunning } from '../platform/temporal/runs.js';
 import type { Collector } from '../records/collector.js';
 import type { Records } from '../records/records.js';
 
@@ -25,12 +26,27 @@ export interface WorkerContext {
 const HEARTBEAT_EVERY_MS = 2000;
 /** How long before its timeout a sparing activity's heartbeat is sent. */
 const HEARTBEAT_MARGIN_MS = 10_000;
+const DESCRIBE_WITHIN_MS = 2000;
 
 /** Throws if the server has given up on this attempt. Only a task that has been long on its way costs a call. */
 async function requireCurrent(context: Context): Promise<void> {
   const { info } = context;
   if (info.isLocal || Date.now() - info.currentAttemptScheduledTimestampMs < STALE_AFTER_MS) return;
   await context.client.activity.heartbeat(info.taskToken);
+}
+
+/**
+ * Throws if the activity's workflow has been terminated or reset. Unlike a heartbeat, this question is not billed.
+ * A server that does not answer is no reason to abandon a host.
+ */
+export async function requireOpenRun({ client, info }: Context): Promise<void> {
+  if (!info.workflowExecution) return;
+  const { workflowId, runId } = info.workflowExecution;
+  const run = await client
+    .withDeadline(Date.now() + DESCRIBE_WITHIN_MS, () => describeRun(client, workflowId, runId))
+    .catch(() => undefined);
+  if (!run || isRunning(run)) return;
+  throw new WavelockError('Failed', `The run of ${workflowId} has ended, so its host is not called again.`);
 }
 
 async function beating<T>(work: (signal: AbortSignal) => Promise<T>, beat: (context: Context) => void): Promise<T> {

@@ -21,7 +21,7 @@ import { Delays } from '../patching/visit/delays.js';
 import { isMarkedDown, recoverHolders } from '../patching/visit/down.js';
 import type { RestartOrder } from '../patching/visit/restart.js';
 import { type HostNeeds, HostStep } from '../patching/visit/steps.js';
-import { heartbeating, heartbeatingSparingly } from './context.js';
+import { heartbeating, heartbeatingSparingly, requireOpenRun } from './context.js';
 
 export interface HostActivities {
   inspectHost(this: void, host: string, works: ParticipantWork[], start?: VisitStart): Promise<Inspection>;
@@ -71,10 +71,12 @@ export interface HostActivities {
 
 export function hostActivities(needs: HostNeeds, afterStep: AfterStep): HostActivities {
   function onHost<T>(key: string, start: VisitStart | undefined, work: (step: HostStep) => Promise<T>): Promise<T> {
-    const { attempt, workflowExecution } = Context.current().info;
+    const activity = Context.current();
+    const { attempt, workflowExecution } = activity.info;
+    const requireOpenVisit = (): Promise<void> => requireOpenRun(activity);
     const context = { start, runId: workflowExecution?.runId, isRetry: attempt > 1, delays: new Delays() };
     return heartbeatingSparingly(
-      (signal) => work(new HostStep(needs, key, { ...context, signal })),
+      (signal) => work(new HostStep(needs, key, { ...context, signal, requireOpenVisit })),
       context.delays.list,
     );
   }

@@ -1,10 +1,11 @@
-// The worker and the server die in the middle of an install. Each test has an embedded server of its own.
+// The worker, the server or a workflow dies in the middle of an install. Each test has a server of its own.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { LONGEST_PAUSE_MS } from '../../src/patching/visit/patience.js';
 import { Fleet } from '../support/fleet.js';
-import { configFor, installing, witnessed } from '../support/lab.js';
+import { configFor, installing, Lab, witnessed } from '../support/lab.js';
 import { freePort, Project } from '../support/project.js';
 
 let fleet: Fleet;
@@ -69,5 +70,25 @@ describe.concurrent('during a slow install', () => {
     process.kill(JSON.parse(readFileSync(join(project.dir, '.wavelock/server.json'), 'utf8')).pid, 'SIGKILL');
     expect(await run).toMatchObject({ code: 0, json: { totals: { installed: 1 } } });
     expect(await witnessed(fleet, ['srv003'])).toEqual({ installs: 1, reboots: 0 });
+  });
+
+  test('a visit that is terminated while its host is off does not start its job again', async ({ onTestFinished }) => {
+    const lab = await Lab.create(1, 'apt');
+    onTestFinished(() => lab.close());
+    await lab.fleet.knob('slow-seconds', 60);
+    await lab.start({ name: 'd', hosts: ['srv001'], patches: ['lab-slow'] });
+    await installing(lab.fleet, 'srv001');
+    await lab.fleet.stop('srv001');
+    for (const id of ['wave/d', 'host/srv001']) await lab.site.client.workflow.getHandle(id).terminate();
+    await lab.fleet.knob('slow-seconds', 0);
+    // A call that was on its way must not meet the host.
+    await sleep(2000);
+    await lab.fleet.start('srv001');
+    await sleep(LONGEST_PAUSE_MS + 1000);
+    const journal = await lab.fleet.ssh('srv001', 'cat /var/lib/wavelock/journal');
+    expect(journal.match(/"event":"\w+"/g)).toEqual(['"event":"attempt"', '"event":"install"']);
+
+    const next = await lab.finish({ name: 'e', hosts: ['srv001'], patches: ['lab-slow'], onClaimed: 'take-over' });
+    expect(next).toMatchObject({ compliant: true, totals: { installed: 1 } });
   });
 });

@@ -15,6 +15,8 @@ export interface StepAttempt {
   signal: AbortSignal;
   /** An earlier try was lost with its worker, and may have reached the host. */
   isRetry: boolean;
+  /** Throws if the visit's workflow has ended. `signal` says so only after a heartbeat, which may be 20 s away. */
+  requireOpenVisit?: () => Promise<void>;
 }
 
 /**
@@ -23,7 +25,7 @@ export interface StepAttempt {
  */
 export async function patiently<T>(
   call: () => Promise<T>,
-  { signal, isRetry }: StepAttempt,
+  { signal, isRetry, requireOpenVisit }: StepAttempt,
   rejoinMs?: number,
 ): Promise<T | HostDown> {
   let mayHaveBegun = isRetry;
@@ -52,6 +54,8 @@ export async function patiently<T>(
       if (!mayHaveBegun && (lasting || waitedMs > FIRST_CONTACT_MS)) return { kind: 'down', detail: error.message };
     }
     await sleep(pause, undefined, { signal });
+    // The next call may start the job anew, and the claim of a terminated visit may be another wave's by then.
+    await requireOpenVisit?.();
   }
 }
 

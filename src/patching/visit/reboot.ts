@@ -23,7 +23,7 @@ export async function rebootHost(
   host: HostClient,
   site: Reloading<Site>,
   { key, job, bootId, policies }: RebootOrder,
-  { signal, isRetry }: StepAttempt,
+  { signal, isRetry, requireOpenVisit }: StepAttempt,
 ): Promise<RebootEnd> {
   const waves = policies.map(({ wave, chain }) => ({ wave, chain }));
   const timeout = Math.max(...policies.map(({ rebootTimeout }) => rebootTimeout));
@@ -66,5 +66,6 @@ export async function rebootHost(
       };
     }
     await sleep(pause, undefined, { signal });
+    if (request !== 'accepted') await requireOpenVisit?.();
   }
 }

@@ -29,13 +29,17 @@ function* onlyOwnersAct(evidence: Evidence) {
       ? { ...claim, to: undefined }
       : claim,
   );
-  for (const { event, at, chain, host, patch, wave } of hosts.flatMap(({ journal }) => journal)) {
+  const entries = hosts.flatMap(({ journal }) => journal);
+  for (const [place, { event, at, chain, host, patch, wave, job }] of entries.entries()) {
     if (event === 'reboot') continue;
     const time = Date.parse(at);
     const held = claims.filter((it) => it.chain === chain && it.host === host && covers(it.patch, patch));
-    // The job of a visit that was cut runs to its end, also after its claim has been taken.
+    // The job of a visit that was cut runs to its end, also after its claim has been taken. After a power loss, that
+    // takes a second run, with an attempt entry of its own.
+    const hadBegun =
+      event !== 'attempt' || entries.slice(0, place).some((it) => it.job === job && it.event === 'install');
     const endOf = (claim: ClaimEvidence) =>
-      event !== 'attempt' && claim.closing?.kind === 'taken' && lostItsVisit(evidence, claim) ? undefined : claim.to;
+      hadBegun && claim.closing?.kind === 'taken' && lostItsVisit(evidence, claim) ? undefined : claim.to;
     if (!held.some((it) => it.from < time + SECOND_MS && time <= (endOf(it) ?? Infinity)))
       yield `${host} has an ${event} entry of ${wave} for ${patch} at ${at}, when that wave held no claim`;
   }
