@@ -73,3 +73,6 @@ export const keepsIdsOverReset = (): boolean => patched('ids-outlast-reset');
 
 /** A large wave left only its whole ledger. */
 export const writesBrief = (): boolean => patched('write-brief');
+
+/** A large wave stayed in its first run until its history was long. */
+export const continuesOnceClaimed = (): boolean => patched('continue-once-claimed');

@@ -15,7 +15,7 @@ import {
 } from '../rules/audit.js';
 import { unpackPage } from '../rules/ledger-page.js';
 import type { WaveHeadline } from '../rules/snapshot.js';
-import { mayBeUndone } from '../rules/undone.js';
+import { mayBeUndone, type Undone } from '../rules/undone.js';
 import type { Waves } from './waves.js';
 
 /** These commands have an answer without the records, so they do not wait long for a worker or a database. */
@@ -65,25 +65,31 @@ async function fromRecords(waves: Waves, name: string, missing: unknown): Promis
   return withRollbacks(reportOf({ snapshot, hosts: pages.flatMap(unpackPage) }), rolledBack);
 }
 
+/** Temporal forgets a rollback before its wave if someone deletes it, or has shortened the retention between them. */
+async function undoneByRecords(waves: Waves, headline: WaveHeadline): Promise<Undone[]> {
+  if (!headline.compliant || !mayBeUndone(headline)) return [];
+  const question = { wave: headline.wave, startedAt: startOfLatestAttempt(headline) };
+  const asking = lookUpIfKept(recordsOf(waves), undoneQuestion, question, SECOND_OPINION_WITHIN_MS);
+  return (await asking.catch(() => undefined)) ?? [];
+}
+
 /** `form` is how a wave is read that Temporal has. */
 export async function reportOfAnyAge(
   waves: Waves,
   name: string,
   form: 'report' | 'status' | 'brief',
 ): Promise<WaveReport> {
+  // The records are asked while a large wave's hosts are read, since each takes a while.
+  let secondOpinion: Promise<Undone[]> | undefined;
+  const askEarly = (headline: WaveHeadline): void => void (secondOpinion = undoneByRecords(waves, headline));
   let report: WaveReport;
   try {
-    report = await waves[form](name);
+    report = await (form === 'brief' ? waves.brief(name, askEarly) : waves[form](name));
   } catch (error) {
     return fromRecords(waves, name, error);
   }
-  if (!report.compliant || !mayBeUndone(report)) return report;
-  // Temporal forgets a rollback before its wave if someone deletes it, or has shortened the retention between them.
-  const question = { wave: name, startedAt: startOfLatestAttempt(report) };
-  const undone = await lookUpIfKept(recordsOf(waves), undoneQuestion, question, SECOND_OPINION_WITHIN_MS).catch(
-    () => [],
-  );
-  return withRollbacks(report, undone ?? []);
+  const undone = await (secondOpinion ?? undoneByRecords(waves, report));
+  return report.compliant ? withRollbacks(report, undone) : report;
 }
 
 /** Only a wave that has ended compliant is read in full, since a rollback may have undone it. */

@@ -143,20 +143,25 @@ export class Waves {
 
   /**
    * Enough of the status for its text, which is quick for a wave of any size. It may lack packages. For a large wave
-   * whose worker is slow it may be up to two minutes old, and then has `asOf`.
+   * whose worker is slow it may be up to two minutes old, and then has `asOf`. `onEnded` hears how a wave has ended
+   * before its hosts are read.
    */
-  async brief(name: string): Promise<WaveReport> {
+  async brief(name: string, onEnded?: (headline: WaveHeadline) => void): Promise<WaveReport> {
     const run = await latestRun(this.site, name);
     if (hasJustContinued(run)) {
-      const prompt = await askWithin(BUSY_WAVE_MS, this.client, run.workflowId, outlineQuery);
+      // Both at once, since a slow worker often comes with a slow server. If both fail, the worker may still answer.
+      const [prompt, earlier] = await Promise.all([
+        askWithin(BUSY_WAVE_MS, this.client, run.workflowId, outlineQuery),
+        earlierOutline(this.client, run).catch(() => undefined),
+      ]);
       if (prompt) return this.reportOfAnswer(run, prompt);
-      // If this shortcut fails, the worker may still answer.
-      const earlier = await earlierOutline(this.client, run).catch(() => undefined);
       if (earlier) return { ...(await this.reportOfOutline(run, earlier)), asOf: earlier.asOf };
     }
     const answer = await this.askForOutline(run);
     if (answer) return this.reportOfAnswer(run, answer);
-    return this.briefOfEnded(isRunning(run) ? await latestRun(this.site, name) : run);
+    const snapshot = await this.snapshotOf(isRunning(run) ? await latestRun(this.site, name) : run);
+    onEnded?.(snapshot);
+    return this.briefOfEnded(snapshot);
   }
 
   /** Undefined if the wave has ended. */
@@ -173,8 +178,7 @@ export class Waves {
     return reportOfOutline({ state, progress: await withAttempts(this.site, run, progress) });
   }
 
-  private async briefOfEnded(run: WaveExecution): Promise<WaveReport> {
-    const snapshot = await this.snapshotOf(run);
+  private async briefOfEnded(snapshot: Snapshot): Promise<WaveReport> {
     const { briefPages } = snapshot.ledger;
     if (!briefPages) return this.report(snapshot);
     const [hosts, laterRuns] = await Promise.all([

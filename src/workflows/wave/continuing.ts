@@ -1,10 +1,12 @@
 // A wave hands its state to a new run before its history grows too long to replay.
 import { allHandlersFinished, condition, setCurrentDetails, workflowInfo } from '@temporalio/workflow';
+import { isLarge } from '../../patching/rules/outline.js';
 import type { Rollout } from '../../patching/rules/rollout.js';
 import { encodeRollout } from '../../patching/rules/stored-rollout.js';
 import { WAVE_TASK_MS } from '../../patching/rules/wave.js';
 import { workflowLink } from '../../platform/rules/markdown.js';
 import { continueWith, isHistoryLong } from '../history.js';
+import { continuesOnceClaimed } from '../released.js';
 import { tellFollowers } from './claims.js';
 import { writeLedger } from './ledger.js';
 import type { WaveRun } from './run.js';
@@ -35,4 +37,9 @@ export async function tryToContinueAsNew(run: WaveRun): Promise<void> {
   // Links that were sent out lead to this run.
   setCurrentDetails(`The wave has gone on in ${workflowLink('a later run', namespace, workflowId)}.`);
   await continueWith(encodeRollout(state), WAVE_TASK_MS[state.hosts.length >= LARGE_WAVE_HOSTS ? 'large' : 'usual']);
+}
+
+/** The input of a continued run is the state that `wave status` shows if the worker is slow or dead. A first has none. */
+export async function storeIfLarge(run: WaveRun): Promise<void> {
+  if (isLarge(run.state) && !run.state.stop && continuesOnceClaimed()) await tryToContinueAsNew(run);
 }

@@ -46,10 +46,6 @@ test('a large wave has a status while its worker hangs, and afterwards a brief w
 
   const { client, worker } = lab.site;
   const handle = lab.workflow('wave/w');
-  const first = await handle.describe();
-  expect(await earlierOutline(client, first)).toBeUndefined();
-  await pLimit(200).map(Array(2000).keys(), () => handle.signal('resume'));
-  await until(async () => (await handle.describe()).runId !== first.runId);
   worker.child.kill('SIGSTOP');
   const status = await lab.site.start(['wave', 'status', 'w']).ended.finally(() => worker.child.kill('SIGCONT'));
   expect(status.code).toBe(0);
