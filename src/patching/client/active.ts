@@ -39,7 +39,7 @@ export interface HostLook {
 export async function lookAtHost(
   { client, taskQueue }: SiteClient,
   host: string,
-  withinMs = ANSWER_TIMEOUT_MS,
+  deadline?: number,
 ): Promise<HostLook> {
   const run = await describeRun(client, hostId(host));
   if (!run || run.status.name === 'COMPLETED') return { run };
@@ -49,7 +49,7 @@ export async function lookAtHost(
   const handle = client.workflow.getHandle(run.workflowId, run.runId);
   const asking = (): Promise<HostStatus> => statuses.of(run, () => handle.query(hostStatusQuery));
   // A host that is busy or paused must not keep back what is known of the others.
-  const status = await client.withDeadline(Date.now() + withinMs, asking).catch(() => undefined);
+  const status = await client.withDeadline(deadline ?? Date.now() + ANSWER_TIMEOUT_MS, asking).catch(() => undefined);
   return { run, status, detail: causeOfDelay(run) ?? status?.wait?.detail };
 }
 
@@ -70,16 +70,23 @@ export async function probesUnderWay(client: Client, wave: string): Promise<Acti
   return delays.map(({ host, since, detail }) => ({ host, step: 'probing', since, detail }));
 }
 
+/** Sees nothing of a host that the server has not described by then. */
+async function lookUntil(site: SiteClient, host: string, deadline: number): Promise<HostLook> {
+  if (Date.now() >= deadline) return {};
+  return site.client.withDeadline(deadline, () => lookAtHost(site, host, deadline)).catch(() => ({}));
+}
+
+/** A host that has not answered by the deadline is shown as its wave saw it last. */
 export async function currentActive(
   site: SiteClient,
   { wave, active = [] }: WaveHeadline,
-  withinMs?: number,
+  deadline?: number,
 ): Promise<ActiveHost[]> {
   if (active.length === 0) return probesUnderWay(site.client, wave);
+  const look = (host: string): Promise<HostLook> =>
+    deadline === undefined ? lookAtHost(site, host) : lookUntil(site, host, deadline);
   const asked = await Promise.all(
-    active
-      .slice(0, HOSTS_ASKED)
-      .map(async (it) => activeAfterLook(wave, it, await lookAtHost(site, it.host, withinMs))),
+    active.slice(0, HOSTS_ASKED).map(async (it) => activeAfterLook(wave, it, await look(it.host))),
   );
   return [...asked, ...active.slice(HOSTS_ASKED)];
 }

@@ -46,6 +46,8 @@ import { watchWave } from './watching.js';
 const BUSY_HOSTS_MS = 300;
 /** For the same reason, a person is shown what the wave last stored if its own answer takes longer than this. */
 const BUSY_WAVE_MS = 500;
+/** Nor does a person wait for the hosts of a large wave that has taken this long to read. */
+const SLOW_BRIEF_MS = 1000;
 const CALLS_AT_ONCE = 8;
 
 export interface StartOptions {
@@ -147,6 +149,7 @@ export class Waves {
    * before its hosts are read.
    */
   async brief(name: string, onEnded?: (headline: WaveHeadline) => void): Promise<WaveReport> {
+    const hostsUntil = Date.now() + SLOW_BRIEF_MS;
     const run = await latestRun(this.site, name);
     if (hasJustContinued(run)) {
       // Both at once, since a slow worker often comes with a slow server. If both fail, the worker may still answer.
@@ -154,11 +157,11 @@ export class Waves {
         askWithin(BUSY_WAVE_MS, this.client, run.workflowId, outlineQuery),
         earlierOutline(this.client, run).catch(() => undefined),
       ]);
-      if (prompt) return this.reportOfAnswer(run, prompt);
+      if (prompt) return this.reportOfAnswer(run, prompt, hostsUntil);
       if (earlier) return { ...(await this.reportOfOutline(run, earlier)), asOf: earlier.asOf };
     }
     const answer = await this.askForOutline(run);
-    if (answer) return this.reportOfAnswer(run, answer);
+    if (answer) return this.reportOfAnswer(run, answer, hostsUntil);
     const snapshot = await this.snapshotOf(isRunning(run) ? await latestRun(this.site, name) : run);
     onEnded?.(snapshot);
     return this.briefOfEnded(snapshot);
@@ -169,9 +172,14 @@ export class Waves {
     return isRunning(run) ? askIfOpen(this.client, run.workflowId, outlineQuery) : undefined;
   }
 
-  private async reportOfAnswer(run: WaveExecution, answer: Snapshot | Outline): Promise<WaveReport> {
+  private async reportOfAnswer(
+    run: WaveExecution,
+    answer: Snapshot | Outline,
+    hostsUntil = Infinity,
+  ): Promise<WaveReport> {
     if ('ledger' in answer) return this.upToDate(await this.report(await withAttempts(this.site, run, answer)));
-    return this.upToDate(await this.reportOfOutline(run, answer), BUSY_HOSTS_MS);
+    const report = await this.reportOfOutline(run, answer);
+    return this.upToDate(report, Math.min(Date.now() + BUSY_HOSTS_MS, hostsUntil));
   }
 
   private async reportOfOutline(run: WaveExecution, { progress, state }: Outline): Promise<WaveReport> {
@@ -227,11 +235,11 @@ export class Waves {
   }
 
   /** A running wave knows of its hosts and limits only what it was last told. */
-  private async upToDate<T extends WaveHeadline>(headline: T, hostsWithinMs?: number): Promise<T> {
+  private async upToDate<T extends WaveHeadline>(headline: T, hostsUntil?: number): Promise<T> {
     if (headline.finishedAt !== undefined) return headline;
     const [waiting, active] = await Promise.all([
       withCurrentHolders(this.site, headline.waiting),
-      currentActive(this.site, headline, hostsWithinMs),
+      currentActive(this.site, headline, hostsUntil),
     ]);
     return { ...headline, waiting, active };
   }

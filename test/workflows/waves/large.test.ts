@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { expect, onTestFinished, test } from 'vitest';
+import { currentActive } from '../../../src/patching/client/active.js';
 import { earlierOutline } from '../../../src/patching/client/earlier-outline.js';
 import { summaryText } from '../../../src/patching/report/waves.js';
 import { Practice } from '../../support/practice.js';
@@ -46,6 +47,11 @@ test('a large wave has a status while its worker hangs, and afterwards a brief w
 
   const { client, worker } = lab.site;
   const handle = lab.workflow('wave/w');
+  const lastSeen: any = { wave: 'w', active: [{ host: 'due1', step: 'queued' }] };
+  const stepWithin = async (ms: number) => (await currentActive(lab.api.site, lastSeen, Date.now() + ms))[0].step;
+  expect(await stepWithin(20_000)).toBe('installing');
+  expect(await stepWithin(0)).toBe('queued');
+
   worker.child.kill('SIGSTOP');
   const status = await lab.site.start(['wave', 'status', 'w']).ended.finally(() => worker.child.kill('SIGCONT'));
   expect(status.code).toBe(0);
