@@ -1,4 +1,5 @@
 // Builds the activities from the config, and runs the worker.
+import { setFlagsFromString } from 'node:v8';
 import { DefaultLogger, type LogLevel, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { createCollector } from './activities/collector.js';
 import { createActivities } from './activities/index.js';
@@ -54,6 +55,9 @@ export async function startWorker(
   cluster: Cluster,
   hostClients: HostClientPool = createHostClientPool(),
 ): Promise<{ stopped: Promise<void> }> {
+  // On a machine with much memory, V8 lets a heap grow to four times what is in use before it collects. A fixed limit
+  // would end a worker that really needs more.
+  setFlagsFromString('--heap-growing-percent=30');
   const config = reloading(
     () => loadConfig(configFile),
     ({ file }) => [file],
