@@ -36,16 +36,16 @@ async function requireCurrent(context: Context): Promise<void> {
 }
 
 /**
- * Throws if the activity's workflow has been terminated or reset. Unlike a heartbeat, this question is not billed.
- * A server that does not answer is no reason to abandon a host.
+ * Throws if the activity's workflow has been terminated, reset or deleted. Unlike a heartbeat, this question is not
+ * billed. A server that does not answer is no reason to abandon a host.
  */
 export async function requireOpenRun({ client, info }: Context): Promise<void> {
   if (!info.workflowExecution) return;
   const { workflowId, runId } = info.workflowExecution;
-  const run = await client
+  const mayBeOpen = await client
     .withDeadline(Date.now() + DESCRIBE_WITHIN_MS, () => describeRun(client, workflowId, runId))
-    .catch(() => undefined);
-  if (!run || isRunning(run)) return;
+    .then(isRunning, () => true);
+  if (mayBeOpen) return;
   throw new WavelockError('Failed', `The run of ${workflowId} has ended, so its host is not called again.`);
 }
 

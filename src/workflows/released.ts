@@ -75,4 +75,4 @@ export const keepsIdsOverReset = (): boolean => patched('ids-outlast-reset');
 export const writesBrief = (): boolean => patched('write-brief');
 
 /** A large wave stayed in its first run until its history was long. */
-export const continuesOnceClaimed = (): boolean => patched('continue-once-claimed');
+export const continuesOnceLarge = (): boolean => patched('continue-once-large');

@@ -153,11 +153,10 @@ export class Waves {
     const run = await latestRun(this.site, name);
     if (hasJustContinued(run)) {
       // Both at once, since a slow worker often comes with a slow server. If both fail, the worker may still answer.
-      const [prompt, earlier] = await Promise.all([
-        askWithin(BUSY_WAVE_MS, this.client, run.workflowId, outlineQuery),
-        earlierOutline(this.client, run).catch(() => undefined),
-      ]);
+      const stored = earlierOutline(this.client, run).catch(() => undefined);
+      const prompt = await askWithin(BUSY_WAVE_MS, this.client, run.workflowId, outlineQuery);
       if (prompt) return this.reportOfAnswer(run, prompt, hostsUntil);
+      const earlier = await stored;
       if (earlier) return { ...(await this.reportOfOutline(run, earlier)), asOf: earlier.asOf };
     }
     const answer = await this.askForOutline(run);

@@ -5,8 +5,8 @@ import type { Rollout } from '../../patching/rules/rollout.js';
 import { encodeRollout } from '../../patching/rules/stored-rollout.js';
 import { WAVE_TASK_MS } from '../../patching/rules/wave.js';
 import { workflowLink } from '../../platform/rules/markdown.js';
-import { continueWith, isHistoryLong } from '../history.js';
-import { continuesOnceClaimed } from '../released.js';
+import { continueWith, isContinued, isHistoryLong } from '../history.js';
+import { continuesOnceLarge } from '../released.js';
 import { tellFollowers } from './claims.js';
 import { writeLedger } from './ledger.js';
 import type { WaveRun } from './run.js';
@@ -16,8 +16,13 @@ const HOSTS_PER_WEIGHT = 4000;
 const LARGE_WAVE_HOSTS = 1000;
 const LAST_ANSWERS_MS = 3000;
 
+/** The input of a continued run is the state that `wave status` shows if the worker is slow or dead. A first has none. */
+export function needsStoredState(state: Rollout): boolean {
+  return isLarge(state) && !isContinued() && !state.stop && continuesOnceLarge();
+}
+
 export function isDueToContinue(state: Rollout): boolean {
-  return isHistoryLong(1 + Math.floor(state.hosts.length / HOSTS_PER_WEIGHT));
+  return isHistoryLong(1 + Math.floor(state.hosts.length / HOSTS_PER_WEIGHT)) || needsStoredState(state);
 }
 
 /**
@@ -37,9 +42,4 @@ export async function tryToContinueAsNew(run: WaveRun): Promise<void> {
   // Links that were sent out lead to this run.
   setCurrentDetails(`The wave has gone on in ${workflowLink('a later run', namespace, workflowId)}.`);
   await continueWith(encodeRollout(state), WAVE_TASK_MS[state.hosts.length >= LARGE_WAVE_HOSTS ? 'large' : 'usual']);
-}
-
-/** The input of a continued run is the state that `wave status` shows if the worker is slow or dead. A first has none. */
-export async function storeIfLarge(run: WaveRun): Promise<void> {
-  if (isLarge(run.state) && !run.state.stop && continuesOnceClaimed()) await tryToContinueAsNew(run);
 }

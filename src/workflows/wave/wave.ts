@@ -34,7 +34,7 @@ import {
   readChangedClaims,
   tellFollowers,
 } from './claims.js';
-import { isDueToContinue, storeIfLarge, tryToContinueAsNew } from './continuing.js';
+import { isDueToContinue, needsStoredState, tryToContinueAsNew } from './continuing.js';
 import { abortOnCancellation, applyPendingSkips, handleDecisions } from './decisions.js';
 import { breakDown, conclude, reportRefusal, windUp } from './ending.js';
 import { Flag } from './flag.js';
@@ -134,7 +134,7 @@ async function planAndClaim(run: WaveRun, input: unknown): Promise<void> {
   // Until now a host's invitation was answered "undecided", as the wave did not yet know which targets are its own.
   state.step = 'gate';
   await announceWave(state, 'started', `has started on ${state.hosts.length} hosts`);
-  await storeIfLarge(run);
+  if (needsStoredState(state)) await tryToContinueAsNew(run);
 }
 
 /** Every await in here lets messages change the state, so each pass works out afresh what is due. */

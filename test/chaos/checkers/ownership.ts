@@ -6,6 +6,8 @@ import { clock, pairsOf } from './witness.js';
 
 /** Journals count in whole seconds. */
 const SECOND_MS = 1000;
+/** How long a call may take to start a job on a busy machine. */
+const CALL_MS = 5000;
 
 const label = ({ wave, host, patch }: ClaimEvidence) => `the claim of ${wave} on ${host} ${patch}`;
 /** A host that was down at plan time is claimed under the patch's name alone. */
@@ -34,12 +36,13 @@ function* onlyOwnersAct(evidence: Evidence) {
     if (event === 'reboot') continue;
     const time = Date.parse(at);
     const held = claims.filter((it) => it.chain === chain && it.host === host && covers(it.patch, patch));
-    // The job of a visit that was cut runs to its end, also after its claim has been taken. After a power loss, that
-    // takes a second run, with an attempt entry of its own.
-    const hadBegun =
-      event !== 'attempt' || entries.slice(0, place).some((it) => it.job === job && it.event === 'install');
+    // The job of a visit that was cut runs on, also after its claim has been taken. If power loss ends it, only a call
+    // that was on its way at the cut may start it again.
+    const isSecondRun = entries.slice(0, place).some((it) => it.job === job && it.event === 'install');
+    const wasOnItsWay = visitsCutOn(evidence, host).some((cut) => cut.at - SECOND_MS < time && time < cut.at + CALL_MS);
+    const mayGoOn = event !== 'attempt' || (isSecondRun && wasOnItsWay);
     const endOf = (claim: ClaimEvidence) =>
-      hadBegun && claim.closing?.kind === 'taken' && lostItsVisit(evidence, claim) ? undefined : claim.to;
+      mayGoOn && claim.closing?.kind === 'taken' && lostItsVisit(evidence, claim) ? undefined : claim.to;
     if (!held.some((it) => it.from < time + SECOND_MS && time <= (endOf(it) ?? Infinity)))
       yield `${host} has an ${event} entry of ${wave} for ${patch} at ${at}, when that wave held no claim`;
   }

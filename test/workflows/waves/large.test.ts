@@ -47,6 +47,8 @@ test('a large wave has a status while its worker hangs, and afterwards a brief w
 
   const { client, worker } = lab.site;
   const handle = lab.workflow('wave/w');
+  const firstRun = client.workflow.getHandle('wave/w', (await handle.describe()).memo?.chain as string);
+  expect(await earlierOutline(client, await firstRun.describe())).toBeUndefined();
   const lastSeen: any = { wave: 'w', active: [{ host: 'due1', step: 'queued' }] };
   const stepWithin = async (ms: number) => (await currentActive(lab.api.site, lastSeen, Date.now() + ms))[0].step;
   expect(await stepWithin(20_000)).toBe('installing');
