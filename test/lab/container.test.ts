@@ -126,7 +126,12 @@ test("security and all at once agree with dpkg's log and with apt", async () => 
   expect(new Set(logged).size).toBe(logged.length);
   expect([...new Set(logged.map(nameOf))].sort()).toEqual(pending.map(nameOf).sort());
   expect(await machine.upgradable()).toEqual([]);
-  expect((await lab.ok('hosts', 'updates')).hosts).toMatchObject([{ state: 'current', updates: [] }]);
+  const standings = async () => (await lab.ok('hosts', 'updates')).hosts;
+  // If `security` went first, it may have installed a version on the way to the latest. The scan did not have that
+  // version, so the host is unknown until it has been scanned again.
+  const tookTwoSteps = new Set(logged.map(nameOf)).size < logged.length;
+  if (tookTwoSteps) await until(async () => (await standings())[0].state !== 'unknown', 60_000);
+  expect(await standings()).toMatchObject([{ state: 'current', updates: [] }]);
   expect((await lab.ok('hosts', 'history', 'machine')).events.map((it: any) => it.event)).not.toContain('outside');
   // A scan after a later visit would refresh the index under the tests that follow.
   lab.site.configure(siteFor(machine));
