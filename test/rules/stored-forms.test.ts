@@ -62,7 +62,8 @@ test('the outline of a large wave has every target, fits a payload, and says wha
   const sent = JSON.stringify(outlineOf(state, progressOf(state, [])));
   expect(sent.length).toBeLessThan(500 * 1024);
 
-  const report = reportOfOutline(JSON.parse(sent));
+  const received = JSON.parse(sent);
+  const report = reportOfOutline(received.progress, decodeRollout(received.state));
   expect(report).toMatchObject({ outline: true, totals: { installed: 9999, pending: 9999, failed: 1 } });
   expect([report.targets.length, report.hosts.length]).toEqual([19_999, 10_000]);
   expect(summaryText(report)).toMatch(/srv9999.corp.example: a failed[^]*wavelock wave report big/);

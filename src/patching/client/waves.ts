@@ -19,12 +19,13 @@ import { type KnownMachines, requireOwnWave } from '../rules/other-site.js';
 import type { Outline } from '../rules/outline.js';
 import { joinReport, type ReconcilePart, type ReconcileReport } from '../rules/reconcile/result.js';
 import type { Signer } from '../rules/signed.js';
-import type { Progress, Snapshot, WaveHeadline } from '../rules/snapshot.js';
+import { type Progress, progressOf, type Snapshot, type WaveHeadline } from '../rules/snapshot.js';
+import { decodeRollout } from '../rules/stored-rollout.js';
 import { mayBeUndone, staysCompliant, undoneIn } from '../rules/undone.js';
 import { WAVE_TASK_MS } from '../rules/wave.js';
 import { currentActive } from './active.js';
 import { withAttempts } from './attempts.js';
-import { earlierOutline, hasJustContinued } from './earlier-outline.js';
+import { type EarlierState, earlierState, hasJustContinued } from './earlier-state.js';
 import {
   foldLedger,
   isRollbackRun,
@@ -47,7 +48,7 @@ const BUSY_HOSTS_MS = 300;
 /** For the same reason, a person is shown what the wave last stored if its own answer takes longer than this. */
 const BUSY_WAVE_MS = 500;
 /** Nor does a person wait for the hosts of a large wave that has taken this long to read. */
-const SLOW_BRIEF_MS = 1000;
+const SLOW_BRIEF_MS = 800;
 const CALLS_AT_ONCE = 8;
 
 export interface StartOptions {
@@ -153,11 +154,11 @@ export class Waves {
     const run = await latestRun(this.site, name);
     if (hasJustContinued(run)) {
       // Both at once, since a slow worker often comes with a slow server. If both fail, the worker may still answer.
-      const stored = earlierOutline(this.client, run).catch(() => undefined);
+      const stored = earlierState(this.client, run).catch(() => undefined);
       const prompt = await askWithin(BUSY_WAVE_MS, this.client, run.workflowId, outlineQuery);
       if (prompt) return this.reportOfAnswer(run, prompt, hostsUntil);
       const earlier = await stored;
-      if (earlier) return { ...(await this.reportOfOutline(run, earlier)), asOf: earlier.asOf };
+      if (earlier) return this.reportOfEarlier(run, earlier);
     }
     const answer = await this.askForOutline(run);
     if (answer) return this.reportOfAnswer(run, answer, hostsUntil);
@@ -177,12 +178,14 @@ export class Waves {
     hostsUntil = Infinity,
   ): Promise<WaveReport> {
     if ('ledger' in answer) return this.upToDate(await this.report(await withAttempts(this.site, run, answer)));
-    const report = await this.reportOfOutline(run, answer);
+    const report = reportOfOutline(await withAttempts(this.site, run, answer.progress), decodeRollout(answer.state));
     return this.upToDate(report, Math.min(Date.now() + BUSY_HOSTS_MS, hostsUntil));
   }
 
-  private async reportOfOutline(run: WaveExecution, { progress, state }: Outline): Promise<WaveReport> {
-    return reportOfOutline({ state, progress: await withAttempts(this.site, run, progress) });
+  /** It lacks the calendar's waits, which a wave does not store. */
+  private async reportOfEarlier(run: WaveExecution, { stored, asOf }: EarlierState): Promise<WaveReport> {
+    const state = decodeRollout(stored);
+    return { ...reportOfOutline(await withAttempts(this.site, run, progressOf(state, [])), state), asOf };
   }
 
   private async briefOfEnded(snapshot: Snapshot): Promise<WaveReport> {

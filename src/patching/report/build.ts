@@ -2,28 +2,38 @@
 import { asReported } from '../rules/attempts.js';
 import { allChangesOf, heldOf, type HostRecord, type TargetRecord, withoutHeld } from '../rules/ledger.js';
 import { noTotals } from '../rules/outcomes.js';
-import type { Outline } from '../rules/outline.js';
-import { endOfTarget, hostSummaries, type Ledger, type Snapshot, targetSummaries } from '../rules/snapshot.js';
-import { decodeRollout } from '../rules/stored-rollout.js';
+import type { Rollout } from '../rules/rollout.js';
+import {
+  endOfTarget,
+  hostSummaries,
+  type Ledger,
+  type Progress,
+  type Snapshot,
+  targetSummaries,
+} from '../rules/snapshot.js';
 import { type Undone, undoneText } from '../rules/undone.js';
 import type { HostReport, TargetReport, WaveReport } from './documents.js';
 
+function resultOf(host: string, target: TargetRecord, snapshot: Snapshot): Partial<TargetReport> {
+  if (target.outcome !== 'pending') return { detail: target.detail, packages: allChangesOf(target) };
+  if (snapshot.finishedAt === undefined) return { detail: target.detail, packages: withoutHeld(target.planned) };
+  return endOfTarget(host, target, snapshot);
+}
+
 function targetReport(host: string, target: TargetRecord, snapshot: Snapshot): TargetReport {
-  const { patch, key, by, logTail } = target;
-  const leftOut = { held: heldOf(target), excluded: target.excluded, newerUpdates: target.newerUpdates || undefined };
-  const report = {
+  const { patch, outcome, key, by, logTail, excluded, newerUpdates } = target;
+  return {
     host,
     patch,
-    outcome: target.outcome,
+    outcome,
     key: key === patch ? undefined : key,
     by,
     logTail,
-    ...leftOut,
+    held: heldOf(target),
+    excluded,
+    newerUpdates: newerUpdates || undefined,
+    ...resultOf(host, target, snapshot),
   };
-  if (target.outcome !== 'pending') return { ...report, detail: target.detail, packages: allChangesOf(target) };
-  if (snapshot.finishedAt === undefined)
-    return { ...report, detail: target.detail, packages: withoutHeld(target.planned) };
-  return { ...report, ...endOfTarget(host, target, snapshot) };
 }
 
 function hostReport(record: HostRecord): HostReport {
@@ -59,9 +69,8 @@ export function withRollbacks(report: WaveReport, rolledBack: Undone[]): WaveRep
   return { ...report, compliant: false, rolledBack, warnings: [...report.warnings, ...rolledBack.map(undoneText)] };
 }
 
-export function reportOfOutline({ progress, state: stored }: Outline): WaveReport {
+export function reportOfOutline(progress: Progress, state: Rollout): WaveReport {
   const { inHand: _inHand, planned: _planned, gates: _gates, ...headline } = asReported(progress);
-  const state = decodeRollout(stored);
   return {
     ...headline,
     targets: targetSummaries(state, state.hosts),

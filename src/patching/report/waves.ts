@@ -36,8 +36,7 @@ export function grouped(rows: readonly { host: string; text: string }[]): string
   const groups = new Map<string, { text: string; hosts: string[] }>();
   for (const { host, text } of rows) {
     const key = text.replaceAll(host, '');
-    groups.set(key, groups.get(key) ?? { text, hosts: [] });
-    groups.get(key)?.hosts.push(host);
+    cached(groups, key, () => ({ text, hosts: [] })).hosts.push(host);
   }
   const lines = [...groups.values()].map(
     ({ text, hosts }) => `  ${some(hosts)}: ${text.replace(/\n(?! {4})/g, '\n    ')}`,

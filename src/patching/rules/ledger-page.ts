@@ -67,14 +67,13 @@ export function unpackPage(page: LedgerPage): HostRecord[] {
     if (page.format === 2) lists[place] ??= page.lists[place]?.map((it) => page.changes[it]) as PackageChange[];
     return lists[place];
   };
-  return page.records.map((record) => ({
-    ...record,
-    targets: record.targets.map((it) => ({
-      ...it,
-      planned: unpack(it.planned),
-      changed: unpack(it.changed),
-      changedEarlier: unpack(it.changedEarlier),
-      excluded: page.format === 2 && it.excluded !== undefined ? page.exclusions?.[it.excluded] : undefined,
-    })),
-  }));
+  // A spread that gains members is several times as slow as this, and a wave has up to 100,000 targets.
+  const unpackTarget = (target: PackedTarget): TargetRecord =>
+    Object.assign({}, target, {
+      planned: unpack(target.planned),
+      changed: unpack(target.changed),
+      changedEarlier: unpack(target.changedEarlier),
+      excluded: page.format === 2 && target.excluded !== undefined ? page.exclusions?.[target.excluded] : undefined,
+    });
+  return page.records.map((record) => ({ ...record, targets: record.targets.map(unpackTarget) }));
 }

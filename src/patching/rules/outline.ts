@@ -11,7 +11,8 @@ export interface Outline {
   state: StoredRollout;
 }
 
-export const isLarge = ({ planPages, pages }: Rollout): boolean => planPages.length + pages.length > MAX_QUICK_PAGES;
+export const isLarge = ({ planPages, pages }: Pick<Rollout, 'planPages' | 'pages'>): boolean =>
+  planPages.length + pages.length > MAX_QUICK_PAGES;
 
 export const outlineOf = (state: Rollout, progress: Progress): Outline => ({
   progress,

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { expect, onTestFinished, test } from 'vitest';
 import { currentActive } from '../../../src/patching/client/active.js';
-import { earlierOutline } from '../../../src/patching/client/earlier-outline.js';
+import { earlierState } from '../../../src/patching/client/earlier-state.js';
 import { summaryText } from '../../../src/patching/report/waves.js';
 import { Practice } from '../../support/practice.js';
 import { until } from '../../support/project.js';
@@ -48,7 +48,7 @@ test('a large wave has a status while its worker hangs, and afterwards a brief w
   const { client, worker } = lab.site;
   const handle = lab.workflow('wave/w');
   const firstRun = client.workflow.getHandle('wave/w', (await handle.describe()).memo?.chain as string);
-  expect(await earlierOutline(client, await firstRun.describe())).toBeUndefined();
+  expect(await earlierState(client, await firstRun.describe())).toBeUndefined();
   const lastSeen: any = { wave: 'w', active: [{ host: 'due1', step: 'queued' }] };
   const stepWithin = async (ms: number) => (await currentActive(lab.api.site, lastSeen, Date.now() + ms))[0].step;
   expect(await stepWithin(20_000)).toBe('installing');
@@ -59,7 +59,7 @@ test('a large wave has a status while its worker hangs, and afterwards a brief w
   expect(status.code).toBe(0);
   expect(status.stdout).toMatch(/^Wave w: running, ring 1 of 1, as of \d+[sm] ago\nIts worker is busy or has stopped/);
   expect(status.stdout).toContain('Targets: 1 pending, 800 already-installed\n');
-  expect(await earlierOutline(client, await handle.describe(), Date.now() + 121_000)).toBeUndefined();
+  expect(await earlierState(client, await handle.describe(), Date.now() + 121_000)).toBeUndefined();
 
   lab.remove('due1', 'hold');
   const report = await lab.end('w');
