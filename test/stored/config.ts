@@ -29,7 +29,7 @@ const GROUPS = {
   late: 1,
   undone: 1,
   // Enough for a wave to work as a large one does.
-  many: 201,
+  many: 801,
 };
 
 export const hostsOf = (group: keyof typeof GROUPS) =>
