@@ -58,6 +58,15 @@ test('every form of a report names what is held, newer, stale, on an old kernel 
   expect(/id="packages"[^]*/.exec(renderHtml(report, undefined))![0]).toMatch(/^(?![^]*psql)[^]*libnew/);
 });
 
+test('only a wave that failed is said to need mending before its retry', () => {
+  const adviceAfter = (status: any) =>
+    summaryText({ ...mixedWave().report, status })
+      .split('\n')
+      .at(-1);
+  expect(adviceAfter('failed')).toMatch(/^When that is mended, "wavelock wave retry /);
+  expect(adviceAfter('aborted')).toMatch(/^To go on, "wavelock wave retry /);
+});
+
 test('no cell starts a formula, whether a spreadsheet splits at commas or at semicolons', () => {
   const text = fc.string({ unit: fc.constantFrom(...'=+-@;," \t\r\na') });
   const isText = (detail: string) => {

@@ -175,6 +175,7 @@ export function summaryText(report: WaveReport): string {
     ),
   ];
   const again = (status === 'failed' || status === 'aborted') && hosts.length > 0;
+  const when = status === 'failed' ? 'When that is mended' : 'To go on';
   return [
     `Wave ${wave}${ticket ? ` (${ticket})` : ''}: ${status}${took}${verdict}${age}`,
     ...(asOf ? [EARLIER_OUTLINE] : []),
@@ -212,9 +213,7 @@ export function summaryText(report: WaveReport): string {
           `Reconcile found ${counted(reconciled.duplicates, 'duplicate')} and ${counted(reconciled.unread, 'unread host')}: see "wavelock reconcile ${wave}".`,
         ]
       : []),
-    ...(again && !report.rolledBack
-      ? [`When that is mended, "wavelock wave retry ${wave}" redoes only what is missing.`]
-      : []),
+    ...(again && !report.rolledBack ? [`${when}, "wavelock wave retry ${wave}" redoes only what is missing.`] : []),
   ].join('\n');
 }
 
