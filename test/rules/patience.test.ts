@@ -7,6 +7,7 @@ import { expect, test, vi } from 'vitest';
 import { HostUnreachable } from '../../src/hosts/errors.js';
 import { runHostHooks } from '../../src/patching/visit/hooks.js';
 import { managerWait, patiently } from '../../src/patching/visit/patience.js';
+import { rebootHost } from '../../src/patching/visit/reboot.js';
 
 const { signal } = new AbortController();
 
@@ -35,6 +36,18 @@ test('a host whose probe always runs out of time is given up', async ({ onTestFi
     throw new HostUnreachable('web1 stopped answering.', { lasting: false, mayHaveRun: true });
   };
   expect(await patiently(probe, { signal, isRetry: false })).toMatchObject({ kind: 'down' });
+});
+
+test('a reboot request that did not arrive is not repeated once the visit has ended', async () => {
+  const requestReboot = vi
+    .fn()
+    .mockRejectedValue(new HostUnreachable('web1 is off.', { lasting: false, mayHaveRun: false }));
+  const host: any = { requestReboot, facts: async () => ({ bootId: 'old', rebooting: false }) };
+  const site: any = { current: () => ({ isOpenFor: () => true }) };
+  const order: any = { key: 'web1', job: 'job', bootId: 'old', policies: [{ rebootTimeout: 20_000 }] };
+  const requireOpenVisit = vi.fn().mockResolvedValueOnce(undefined).mockRejectedValue(new Error('It has ended.'));
+  await expect(rebootHost(host, site, order, { signal, isRetry: false, requireOpenVisit })).rejects.toThrow('ended');
+  expect(requestReboot).toHaveBeenCalledTimes(2);
 });
 
 test.for([

@@ -3,9 +3,10 @@ import { expect, onTestFinished, test } from 'vitest';
 import { currentActive } from '../../../src/patching/client/active.js';
 import { earlierState } from '../../../src/patching/client/earlier-state.js';
 import { summaryText } from '../../../src/patching/report/waves.js';
+import { decodeFirst } from '../../../src/platform/temporal/runs.js';
 import { Practice } from '../../support/practice.js';
 import { until } from '../../support/project.js';
-import { nonZero } from '../../support/waves.js';
+import { GATED, nonZero } from '../../support/waves.js';
 
 test('two large waves share their hosts, and one continues as new with hosts in hand', async () => {
   const lab = await Practice.create({ due: 4, done: 200 });
@@ -71,4 +72,28 @@ test('a large wave has a status while its worker hangs, and afterwards a brief w
   expect(summaryText(brief)).toContain('due1: fix failed');
   const { briefPages = [] } = (await lab.api.snapshot('w')).ledger;
   for (const page of briefPages) expect((await lab.workflow(page).describe()).status.name).toBe('TERMINATED');
+});
+
+test('a wave that becomes large only through its records then stores itself too', async () => {
+  // The plan takes one page too few, and the failures' output fills another.
+  const noisy = {
+    check: 'test -e fix.done',
+    install: "while test -e hold; do sleep 0.1; done; seq -f '%099g' 30; false",
+  };
+  const lab = await Practice.create({ due: 70, done: 730 }, { commandPatches: { noisy } });
+  onTestFinished(() => lab.close());
+  for (let number = 1; number <= 730; number++) lab.put(`done${number}`, 'fix.done');
+  lab.put('due1', 'hold');
+  await lab.start({ name: 'w', hosts: ['due', 'done'], patches: ['noisy'], maxFailures: '100%', ...GATED });
+  await lab.waitsFor('w', 'gate');
+  const { runId, memo } = await lab.workflow('wave/w').describe();
+  expect(memo?.chain).toBe(runId);
+
+  await lab.signal('w', 'approve');
+  await until(async () => earlierState(lab.site.client, await lab.workflow('wave/w').describe()));
+  const { events } = await lab.site.client.workflow.getHandle('wave/w', runId).fetchHistory();
+  const markers = events!.flatMap((it) => Object.values(it.markerRecordedEventAttributes?.details ?? {}));
+  expect(markers.map((it) => decodeFirst<any>(it)?.id)).toContain('continue-once-large');
+  lab.remove('due1', 'hold');
+  expect(nonZero(await lab.end('w'))).toEqual({ failed: 70, 'already-installed': 730 });
 });

@@ -1,8 +1,10 @@
 // Orders of events that only a fault or a rare overlap brings about.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { requireOpenRun } from '../../../src/activities/context.js';
 import { findClaim } from '../../../src/patching/claims/store.js';
 import { visitUnderWay } from '../../../src/patching/client/hosts.js';
+import { describeRun } from '../../../src/platform/temporal/runs.js';
 import { COMMAND_PATCHES, HOOKS, Practice } from '../../support/practice.js';
 import { until } from '../../support/project.js';
 import { NEXT_WEEK, outcomes } from '../../support/waves.js';
@@ -136,6 +138,24 @@ describe.concurrent('a request that a host has answered, from a workflow task th
     await handle('wave/stale').signal('resume');
     expect((await lab.end('stale')).compliant).toBe(true);
   });
+});
+
+test('an activity can tell that its workflow has been terminated, or deleted', async () => {
+  const { client } = lab.site;
+  const run = await client.workflow.start('unserved', { workflowId: 'unserved', taskQueue: 'nobody' });
+  const workflowExecution = { workflowId: run.workflowId, runId: run.firstExecutionRunId };
+  const check = () => requireOpenRun({ client, info: { workflowExecution } } as any);
+  const isRefused = () =>
+    check().then(
+      () => false,
+      ({ message }) => message.includes('has ended'),
+    );
+  await expect(check()).resolves.toBeUndefined();
+  await run.terminate();
+  await until(isRefused);
+  await client.workflowService.deleteWorkflowExecution({ namespace: 'default', workflowExecution });
+  await until(async () => (await describeRun(client, run.workflowId)) === undefined);
+  await until(isRefused);
 });
 
 test('a wave that is queued at a host which waits for a slot names the limit', async () => {
