@@ -158,7 +158,8 @@ export class Waves {
       const prompt = await askWithin(BUSY_WAVE_MS, this.client, run.workflowId, outlineQuery);
       if (prompt) return this.reportOfAnswer(run, prompt, hostsUntil);
       const earlier = await stored;
-      if (earlier) return this.reportOfEarlier(run, earlier);
+      const report = earlier && (await this.reportOfEarlier(run, earlier).catch(() => undefined));
+      if (report) return report;
     }
     const answer = await this.askForOutline(run);
     if (answer) return this.reportOfAnswer(run, answer, hostsUntil);
