@@ -2,7 +2,7 @@
 import type { StoredHistory } from './fixture.js';
 
 interface Step {
-  kind: 'signal' | 'update' | 'activity';
+  kind: 'signal' | 'update' | 'activity' | 'patch';
   name: string;
   /** The first argument of a signal or an accepted update, or the result of an activity. */
   value: any;
@@ -31,6 +31,9 @@ function stepOf(event: any, events: any[]): Step | undefined {
   if (marker?.markerName === 'core_local_activity') {
     const name = firstValue(marker.details.data).activity_type;
     return { kind: 'activity', name, value: firstValue(marker.details.result) };
+  }
+  if (marker?.markerName === 'core_patch') {
+    return { kind: 'patch', name: firstValue(marker.details['patch-data']).id, value: undefined };
   }
   return undefined;
 }
@@ -66,6 +69,10 @@ export class Run {
   /** A local activity counts too. */
   ran(activity: string, check?: (result: any) => unknown) {
     return this.has('activity', activity, check);
+  }
+
+  isPatched(id: string) {
+    return this.has('patch', id);
   }
 
   private has(kind: Step['kind'], name: string, check: (value: any) => unknown = () => true) {

@@ -41,6 +41,7 @@ const WAVE: Situations = {
   'skips a host by an alias': (run) => run.gotSignal('skip') && run.ran('resolveHost'),
   'steals an expired claim': (run) => stole(run, /expired/),
   'waits for the calendar': (run) => run.ran('readCalendar', (closures) => closures.length > 0),
+  'stores itself because it is large': (run) => run.isPatched('continue-once-large') && run.continuesAsNew,
   'is continued with a followed and a skipped host': ({ isContinuation, input }) =>
     isContinuation && input.shapes.some((it: any) => it.follows) && input.shapes.some((it: any) => it.skip),
 };
