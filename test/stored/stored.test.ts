@@ -38,7 +38,8 @@ describe.each(readdirSync(STORED))('version %s', (version) => {
 
   if (!early) {
     test('its histories hold every message, failure and continue-as-new that a recording must', () => {
-      expect(situationsMissingFrom(readHistories(version))).toEqual([]);
+      const cameLater = version.startsWith('0.1.') ? ['a wave that stores itself because it is large'] : [];
+      expect(situationsMissingFrom(readHistories(version))).toEqual(cameLater);
     });
   }
 
