@@ -6,6 +6,8 @@ import { isAlive, refOf } from '../../src/platform/processes/process-ref.js';
 import { runShellCommand } from '../../src/platform/processes/shell-command.js';
 import { Project, ROOT, until } from '../support/project.js';
 
+const MODULE = join(ROOT, 'dist/platform/processes/shell-command.js');
+
 const project = new Project();
 afterAll(() => project.close());
 
@@ -19,8 +21,7 @@ describe.concurrent('a shell command', () => {
     const script = `
       const { runShellCommand } = await import(process.argv[1]);
       await runShellCommand('sleep 100 & echo $! >${signal}; wait', '.', {}, 100_000, new AbortController().signal);`;
-    const module = join(ROOT, 'dist/platform/processes/shell-command.js');
-    const worker = project.spawn(process.execPath, ['--input-type=module', '-e', script, module]);
+    const worker = project.spawn(process.execPath, ['--input-type=module', '-e', script, MODULE]);
     const child = await processIn(signal);
     expect(isAlive(child)).toBe(true);
     worker.child.kill(signal);
@@ -28,6 +29,25 @@ describe.concurrent('a shell command', () => {
     worker.child.kill('SIGCONT');
     // One that wakes up must not take the kill for a verdict on the host.
     if (signal === 'SIGSTOP') expect((await worker.ended).stderr).toContain('stood still');
+  });
+
+  test('gives no verdict if its worker freezes while starting it', async () => {
+    // The worker stops itself as soon as the process exists, before spawn() has returned.
+    const script = `
+      const { ChildProcess } = await import('node:child_process');
+      const { spawn } = ChildProcess.prototype;
+      ChildProcess.prototype.spawn = function (options) {
+        const result = spawn.call(this, options);
+        process.kill(process.pid, 'SIGSTOP');
+        return result;
+      };
+      const { runShellCommand } = await import(process.argv[1]);
+      await runShellCommand('sleep 100 & echo $! >early; wait', '.', {}, 100_000, new AbortController().signal);`;
+    const worker = project.spawn(process.execPath, ['--input-type=module', '-e', script, MODULE]);
+    const child = await processIn('early');
+    await until(() => !isAlive(child));
+    worker.child.kill('SIGCONT');
+    expect((await worker.ended).stderr).toContain('stood still');
   });
 
   test('may run for longer than a frozen worker is given, and its daemon outlives it', async () => {

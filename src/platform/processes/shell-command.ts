@@ -39,6 +39,8 @@ export async function runShellCommand(
     isCut ||= output.length + text.length > KEPT_CHARACTERS;
     output = (output + text).slice(-KEPT_CHARACTERS);
   };
+  // The guard counts from its own start, and the worker can freeze before it has heard of that.
+  let tickedAt = Date.now();
   const running = new Command(['sh', '-c', GUARDED, 'sh', command], {
     cwd,
     env: { ...process.env, ...env },
@@ -47,11 +49,11 @@ export async function runShellCommand(
     kills: 'group',
     signal,
   });
-  let tickedAt = Date.now();
   let longestGapMs = 0;
   const tick = (): void => {
-    longestGapMs = Math.max(longestGapMs, Date.now() - tickedAt);
-    tickedAt = Date.now();
+    const now = Date.now();
+    longestGapMs = Math.max(longestGapMs, now - tickedAt);
+    tickedAt = now;
     running.input?.write('\n');
   };
   const ticking = setInterval(tick, TICK_MS);
