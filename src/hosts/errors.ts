@@ -7,7 +7,7 @@ export class HostUnreachable extends Error {
     readonly facts: {
       /** Waiting cannot cure it: a changed host key, a refused login, sudo asking for a password. */
       lasting: boolean;
-      /** The connection broke after it was made, so the command may have run. */
+      /** The host was reached before it went away, so a command may have run. */
       mayHaveRun: boolean;
       /** The host let us in, and did not finish in time. */
       timedOut?: true;

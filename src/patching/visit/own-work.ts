@@ -3,6 +3,7 @@
 import type { InstallItem } from '../../hosts/rules/facts.js';
 import type { PackageChange } from '../../hosts/rules/patch.js';
 import type { HostClient } from '../../hosts/types.js';
+import { followingUp } from './patience.js';
 
 /** Gives what this run of the item's wave has installed for it, if it has. */
 export type OwnWork = (item: InstallItem) => Promise<PackageChange[] | undefined>;
@@ -11,7 +12,7 @@ export type OwnWork = (item: InstallItem) => Promise<PackageChange[] | undefined
 export function ownWorkOn(host: HostClient): OwnWork {
   let journal: ReturnType<HostClient['journal']> | undefined;
   return async ({ chain, key }) => {
-    journal ??= host.journal();
+    journal ??= followingUp(host.journal());
     const results = (await journal).entries.filter((entry) => entry.event === 'result');
     return results.findLast((it) => it.chain === chain && it.patch === key && it.outcome === 'installed')?.packages;
   };

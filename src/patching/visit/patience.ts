@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { HostUnreachable } from '../../hosts/errors.js';
 import type { HostDown } from '../rules/visit.js';
 
-/** For a host that has not answered in this visit. A host that is off should not hold its place in the pool long. */
+/** For a host that has not answered in this step. A host that is off should not hold its place in the pool long. */
 const FIRST_CONTACT_MS = 4000;
 /** For a host that may be working for us, unless the wave allows a reboot even longer. */
 export const REJOIN_MS = 60_000;
@@ -56,6 +56,19 @@ export async function patiently<T>(
     await sleep(pause, undefined, { signal });
     // The next call may start the job anew, and the claim of a terminated visit may be another wave's by then.
     await requireOpenVisit?.();
+  }
+}
+
+/**
+ * For a call that follows one which the host has answered in the same step. A host that is gone by then was lost, perhaps
+ * to someone else's reboot, so `patiently` must not take it for one that is off.
+ */
+export async function followingUp<T>(call: Promise<T>): Promise<T> {
+  try {
+    return await call;
+  } catch (error) {
+    if (!(error instanceof HostUnreachable) || error.facts.lasting) throw error;
+    throw new HostUnreachable(error.message, { ...error.facts, mayHaveRun: true });
   }
 }
 

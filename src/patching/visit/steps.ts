@@ -32,7 +32,7 @@ import { probeUnlessHung } from './hanging.js';
 import { runHostHooks } from './hooks.js';
 import { inspectHost, installOnHost, rejoinTime } from './install.js';
 import { ownWorkOn } from './own-work.js';
-import { managerWait, patiently, type StepAttempt } from './patience.js';
+import { followingUp, managerWait, patiently, type StepAttempt } from './patience.js';
 import { rebootHost, type RebootOrder } from './reboot.js';
 import { restartOnHost, type RestartOrder } from './restart.js';
 import { exclusionsDuring, type KeptSettings, type VisitSettings } from './settings.js';
@@ -85,13 +85,14 @@ export class HostStep {
   /** What a job is still changing cannot be judged, so this first waits for any that runs. */
   inspect(works: readonly ParticipantWork[]): Promise<Inspection> {
     const probe = async (questions: PatchRequest[]): Promise<Probe> => {
-      for (;;) {
-        const probing = (): Promise<Probe> =>
-          probeUnlessHung(this.open, questions, { factsMs: FACTS_MS }, this.context.signal);
-        const found = await this.namingDelays(probing);
-        if (!found.facts.working) return found;
-        await this.awaitOtherJobs();
+      const probing = (): Promise<Probe> =>
+        probeUnlessHung(this.open, questions, { factsMs: FACTS_MS }, this.context.signal);
+      let found = await this.namingDelays(probing);
+      while (found.facts.working) {
+        await followingUp(this.awaitOtherJobs());
+        found = await followingUp(this.namingDelays(probing));
       }
+      return found;
     };
     return patiently(() => inspectHost(probe, ownWorkOn(this.host), this.needs.pages, works), this.context);
   }
@@ -113,7 +114,7 @@ export class HostStep {
     const install = async (): Promise<InstallEnd> => {
       const end = await this.namingDelays(() => installOnHost(host, pages, site, job, works));
       // The host is put back next, which must not happen under any job.
-      if (end.kind === 'ran' && end.facts.working) await this.awaitOtherJobs();
+      if (end.kind === 'ran' && end.facts.working) await followingUp(this.awaitOtherJobs());
       return end;
     };
     return patiently(install, this.context, rejoinTime(works));
