@@ -15,8 +15,8 @@ export interface Mutant extends Edit {
 
 const IGNORES_OTHER_JOBS: Edit = {
   file: 'patching/visit/steps.js',
-  from: 'if (!found.facts.working)',
-  to: 'if (true)',
+  from: 'while (found.facts.working)',
+  to: 'while (false)',
 };
 
 export const MUTANTS: Mutant[] = [
